@@ -1,0 +1,1 @@
+"""Which forecasting model should I use on this series?"""

@@ -1,0 +1,1 @@
+"""Reading files, and the built-in data sets."""

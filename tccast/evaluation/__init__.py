@@ -1,0 +1,1 @@
+"""Origins, the backtest loop, intervals and metrics."""

@@ -1,0 +1,176 @@
+"""The loop that holds the truth and the clock."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from tccast.core.dataset import Dataset
+from tccast.core.errors import Unsuitable
+from tccast.core.forecast import Forecast
+from tccast.core.history import History, windows
+from tccast.core.model import Context, Forecaster, Model, Progress
+from tccast.core.task import Task
+from tccast.evaluation.intervals import Conformal
+from tccast.evaluation.metrics import Errors, naive_scales
+from tccast.models.features import location_and_scale
+
+BATCH_POINTS = 1_000_000  # forecast values in memory at once
+CALIBRATION_POINTS = 50_000
+CALIBRATION_ORIGINS = 64
+KEPT_ORIGINS = 60  # under the paper protocol
+FIT_SHARE = 0.9  # of the progress bar
+
+
+@dataclass(frozen=True, eq=False)
+class Backtest:
+    """One model's forecasts and errors on one task."""
+
+    errors: Errors
+    step_errors: np.ndarray  # [targets, horizon]: absolute errors summed over origins
+    forecast: Forecast  # from `kept_origins(task)`
+    fit_seconds: float
+    predict_seconds: float
+
+
+def backtest(model: Model, dataset: Dataset, task: Task, context: Context) -> Backtest:
+    """Fit the model, forecast from every origin, and measure the errors."""
+    if reason := objection(model, dataset, task):
+        raise Unsuitable(reason)
+    trial = Trial(model, shown(model, dataset, task), task)
+    truth = trial.everything.values[trial.everything.targets]
+    scales = naive_scales(truth, task.season, task.origins)
+    kept = kept_origins(task)
+    errors, forecasts, step_errors = [], [], np.zeros((len(truth), task.horizon))
+    for origins, forecast in trial.forecasts(context):
+        actual = windows(truth, origins, task.horizon)
+        errors.append(Errors.of(forecast, actual, scales[np.searchsorted(task.origins, origins)], task.levels))
+        step_errors += np.nansum(np.abs(actual - forecast.point), axis=0)
+        forecasts.append(forecast.take(np.isin(origins, kept)))
+    return Backtest(
+        Errors.join(errors), step_errors, Forecast.join(forecasts), trial.fit_seconds, trial.predict_seconds
+    )
+
+
+def context_for(task: Task, seed: int = 0, device: str = "auto") -> Context:
+    return Context(task.lookback, task.validation_start, task.levels, seed, device)
+
+
+def shown(model: Model, dataset: Dataset, task: Task) -> History:
+    """The series and inputs that the model is entitled to, over all time."""
+    return History.of(dataset if model.pools else dataset.select(task.targets), task, model.uses)
+
+
+def objection(model: Model, dataset: Dataset, task: Task) -> str | None:
+    """Why the model would be skipped, asked on the history that it would be fitted on."""
+    end = task.first_origin if model.holds_out or task.protocol == "rolling" else task.validation_start
+    return model.objection(shown(model, dataset, task).cut(end), context_for(task))
+
+
+def kept_origins(task: Task) -> np.ndarray:
+    """The origins whose full forecasts are stored."""
+    return task.origins if task.protocol == "rolling" else _spread(task.origins, KEPT_ORIGINS)
+
+
+def error_units(dataset: Dataset, task: Task) -> np.ndarray:
+    """[targets]: 1 for errors in the data's units, or the training rows' standard deviation for the paper protocol."""
+    if task.protocol == "rolling":
+        return np.ones(len(task.targets))
+    return location_and_scale(dataset.values[dataset.rows(task.targets), : task.validation_start])[1][:, 0]
+
+
+def _spread(origins: np.ndarray, most: int) -> np.ndarray:
+    return origins[np.unique(np.linspace(0, len(origins) - 1, most).round().astype(int))]
+
+
+@dataclass
+class Trial:
+    """Hands a model no more than it may know, and times it."""
+
+    model: Model
+    everything: History
+    task: Task
+    fit_seconds: float = 0.0
+    predict_seconds: float = 0.0
+
+    def forecasts(self, context: Context) -> Iterator[tuple[np.ndarray, Forecast]]:
+        """Batches of origins, each with its forecast."""
+        groups = self.task.origins[:, None] if self.task.refit else self.task.origins[None]
+        for index, group in enumerate(groups):
+            # With refitting, the validation block moves along with the origin.
+            terms = replace(context, validation_start=context.validation_start + int(group[0] - groups[0, 0]))
+            fitting = _within(terms, index / len(groups), FIT_SHARE / len(groups))
+            forecaster, rehearsal = self._fit(int(group[0]), fitting)
+            conformal: Conformal | None = None
+            for origins in self._batches(group):
+                forecast = self._predict(forecaster, origins)
+                if forecast.quantiles is None and origins[0] == group[0]:
+                    conformal = self._calibrate(rehearsal, int(group[0]), terms)
+                yield origins, self._floored(conformal.widen(forecast) if conformal else forecast, origins)
+                done = (np.searchsorted(group, origins[-1]) + 1) / len(group)
+                context.report(Progress((index + FIT_SHARE + (1 - FIT_SHARE) * done) / len(groups)))
+
+    def _fit(self, origin: int, context: Context) -> tuple[Forecaster, Forecaster | None]:
+        """The forecaster and, if fitting gave one, a rehearsal: a forecaster that has not learnt the validation block."""
+        started, history = time.perf_counter(), self.everything.cut(origin)
+        rehearsal: Forecaster | None
+        if self.task.protocol == "paper":
+            allowed = history if self.model.holds_out else history.cut(context.validation_start)
+            forecaster = rehearsal = self.model.fit(allowed, context)
+        elif self.model.holds_out:
+            rehearsal = self.model.fit(history, context)
+            forecaster = rehearsal.extend(history)
+        else:
+            forecaster, rehearsal = self.model.fit(history, context), None
+        self.fit_seconds += time.perf_counter() - started
+        return forecaster, rehearsal
+
+    def _calibrate(self, rehearsal: Forecaster | None, origin: int, context: Context) -> Conformal | None:
+        """Quantiles from the errors made on the validation block, which ends at `origin`."""
+        start, horizon = context.validation_start, self.task.horizon
+        if rehearsal is None:
+            started = time.perf_counter()
+            quiet = replace(context, report=lambda progress: None, notes=[], details={})
+            if self.model.objection(self.everything.cut(start), quiet):
+                return None
+            rehearsal = self.model.fit(self.everything.cut(start), quiet)
+            self.fit_seconds += time.perf_counter() - started
+        past = self.everything.values[self.everything.targets, :origin]
+        # Whole horizons where the block has room, and otherwise as much of each as falls inside it.
+        last = max(origin - horizon, (start + origin - 1) // 2)
+        most = int(np.clip(CALIBRATION_POINTS // (len(past) * horizon), 3, CALIBRATION_ORIGINS))
+        origins = _spread(np.arange(start, last + 1), most)
+        forecast = Forecast.join([self._floored(self._predict(rehearsal, o), o) for o in self._batches(origins)])
+        errors = windows(np.pad(past, ((0, 0), (0, 1)), constant_values=np.nan), origins, horizon) - forecast.point
+        errors[origins[:, None] <= np.isnan(past).argmin(axis=1)] = np.nan  # the series had not begun
+        scales = naive_scales(past, self.task.season, np.array([origin]))[0]
+        return Conformal.calibrate(errors, scales, self.task.levels)
+
+    def _batches(self, origins: np.ndarray) -> list[np.ndarray]:
+        size = max(1, BATCH_POINTS // (len(self.task.targets) * self.task.horizon))
+        return [origins[start : start + size] for start in range(0, len(origins), size)]
+
+    def _predict(self, forecaster: Forecaster, origins: np.ndarray) -> Forecast:
+        started = time.perf_counter()
+        forecast = forecaster.predict(self.everything.cut(int(origins[-1])), origins)
+        self.predict_seconds += time.perf_counter() - started
+        forecast.check((len(origins), len(self.task.targets), self.task.horizon), len(self.task.levels))
+        return forecast
+
+    @cached_property
+    def _first_negative(self) -> np.ndarray:
+        negative = self.everything.values[self.everything.targets] < 0
+        return np.where(negative.any(axis=1), negative.argmax(axis=1), np.inf)
+
+    def _floored(self, forecast: Forecast, origins: np.ndarray) -> Forecast:
+        """No negative forecast for a series that had never been negative by the origin."""
+        floor = np.where(self._first_negative < origins[:, None], -np.inf, 0.0)[..., None]
+        quantiles = None if forecast.quantiles is None else np.maximum(forecast.quantiles, floor[..., None])
+        return Forecast(np.maximum(forecast.point, floor), quantiles)
+
+
+def _within(context: Context, start: float, share: float) -> Context:
+    """A context whose progress from 0 to 1 fills one stretch of the whole."""
+    return replace(context, report=lambda step: context.report(replace(step, fraction=start + share * step.fraction)))

@@ -1,0 +1,1 @@
+"""Model adapters and their catalogue. Model libraries are imported only when fitting."""

@@ -1,0 +1,115 @@
+"""Every model that can be chosen by name."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import entry_points
+from pkgutil import resolve_name
+from typing import Any
+
+from pydantic import ValidationError
+
+from tccast.core.errors import invalid, unknown
+from tccast.core.model import Model
+from tccast.core.options import Effort
+from tccast.models.tcct_presets import PRESETS
+
+ENTRY_POINT_GROUP = "tccast.models"
+
+
+@dataclass(frozen=True)
+class Listing:
+    name: str
+    title: str
+    family: str
+    path: str  # module:class, imported when first needed
+    summary: str
+    preset: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def model_class(self) -> type[Model]:
+        return resolve_name(self.path)
+
+    def configure(self, effort: Effort = "quick", settings: Mapping[str, Any] | None = None) -> Model:
+        return configure(self.model_class, self.name, effort, {**self.preset, **(settings or {})})
+
+
+def configure(model_class: type[Model], name: str, effort: Effort, settings: Mapping[str, Any]) -> Model:
+    """The model at an effort, with `settings` on top. Values may be text, as typed on a command line."""
+    for key in settings.keys() - model_class.model_fields.keys():
+        raise unknown(f"setting of {name}:", key, model_class.model_fields or ["(it has none)"])
+    try:
+        return model_class(**{**model_class.efforts.get(effort, {}), **settings})
+    except ValidationError as error:
+        raise invalid(error, f"{name}.") from None
+
+
+def _row(name: str, title: str, family: str, path: str, summary: str, **preset: Any) -> Listing:
+    return Listing(name, title, family, f"tccast.models.{path}", summary, preset)
+
+
+def _tcct(name: str, title: str, summary: str) -> Listing:
+    return _row(name, title, "TCCT", "tcct:Tcct", summary, **PRESETS[name])
+
+
+# Cheapest first: a run takes its models in this order.
+BUILT_IN = (
+    _row("naive", "Naive", "Baseline", "baselines:Naive", "Repeats the last value."),
+    _row("seasonal_naive", "Seasonal naive", "Baseline", "baselines:SeasonalNaive", "Repeats the last season."),
+    _row("linear", "Linear", "Regression", "linear:Linear", "Ridge regression from the lookback to the horizon."),
+    _row("croston", "Croston", "Classical", "croston:Croston", "Size over interval, for intermittent demand."),
+    _row("theta", "Theta", "Classical", "theta:Theta", "Smoothing with half the trend, after seasonal adjustment."),
+    _row("holt_winters", "Holt-Winters", "Classical", "holt_winters:HoltWinters", "Smooths level, trend and season."),
+    _row("sarima", "SARIMA", "Classical", "sarima:Sarima", "SARIMA(1,1,1)(0,1,1), estimated once and filtered on."),
+    _row("lightgbm", "LightGBM", "Regression", "boosting:Boosting", "Boosted trees on lags, calendar and holidays."),
+    _row(
+        "lightgbm_covariates",
+        "LightGBM + covariates",
+        "Regression",
+        "boosting:Boosting",
+        "The same trees, with the declared covariates.",
+        covariates=True,
+    ),
+    _row("prophet", "Prophet", "Classical", "prophet:Prophet", "Trend, seasons and holidays; refitted at each origin."),
+    _row("chronos", "Chronos-Bolt", "Pretrained", "chronos:ChronosBolt", "Zero-shot: pretrained on other series."),
+    _row("chronos2", "Chronos-2", "Pretrained", "chronos:Chronos2", "Zero-shot, and it takes covariates."),
+    _row("lstm", "LSTM", "Network", "lstm:Lstm", "Two LSTM layers and a dense layer that emits the horizon."),
+    _row("patchtst", "PatchTST", "Network", "patchtst:PatchTst", "A Transformer over patches of each series."),
+    _row(
+        "temporal_transformer",
+        "Temporal Transformer",
+        "Network",
+        "temporal_transformer:TemporalTransformer",
+        "Two causal attention blocks; global on a panel.",
+    ),
+    _row("tft", "TFT", "Network", "tft:Tft", "Temporal Fusion Transformer, with variable selection."),
+    _tcct("informer", "Informer", "ProbSparse attention with distilling."),
+    _tcct("informer_plus", "Informer+", "Informer with full distilling: three encoders."),
+    _tcct("tcct_1", "TCCT I", "Informer with CSPAttention."),
+    _tcct("tcct_2", "TCCT II", "Informer with CSPAttention and dilated causal convolution."),
+    _tcct("tcct_3", "TCCT III", "Informer with CSPAttention, dilated causal convolution and passthrough."),
+    _tcct("tcct_4", "TCCT IV", "Informer with dilated causal convolution and passthrough."),
+    _tcct("tcct_5", "TCCT V", "Informer with passthrough."),
+    _tcct("tcct_6", "TCCT VI", "Informer with dilated causal convolution."),
+    _tcct("transformer", "Transformer", "The vanilla encoder-decoder, with full attention."),
+    _tcct("transformer_tcct", "Transformer + TCCT", "Full attention with all three TCCT parts."),
+    _tcct("logtrans", "LogTrans", "LogSparse attention with convolutional queries and keys."),
+    _tcct("logtrans_tcct", "LogTrans + TCCT", "LogSparse attention with all three TCCT parts."),
+)
+
+
+@cache
+def catalogue() -> dict[str, Listing]:
+    """The built-in models, then those that installed packages offer through an entry point."""
+    listings = {listing.name: listing for listing in BUILT_IN}
+    for point in entry_points(group=ENTRY_POINT_GROUP):
+        listings.setdefault(
+            point.name, Listing(point.name, point.name, "Plug-in", point.value, f"From {point.module}.")
+        )
+    return listings
+
+
+def find(name: str) -> Listing:
+    if name not in catalogue():
+        raise unknown("model", name, catalogue())
+    return catalogue()[name]
