@@ -5,7 +5,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -52,6 +52,8 @@ class About(BaseModel, frozen=True):
     simulated: bool = False
     paper_split: tuple[int, int, int] | None = None  # where published training, validation and test rows end
     notes: tuple[str, ...] = ()  # what was done while reading
+    source: str = ""  # with `reading`, what to pass to `load` to get the data again
+    reading: dict[str, Any] = {}
 
 
 @dataclass(frozen=True, eq=False)
