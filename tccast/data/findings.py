@@ -1,0 +1,143 @@
+"""What is worth knowing about a data set before a run."""
+
+import numpy as np
+import pandas as pd
+
+from tccast.core.dataset import Covariate, Dataset
+from tccast.core.grid import DAY
+from tccast.data.seasonality import centred, mean_autocorrelation, sampled
+
+GIVEAWAY = 0.995  # the share of a target's variance that no honest plan or calendar explains
+SAMPLED_POINTS = 20_000
+WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+
+
+def gaps(dataset: Dataset, row: int = 0) -> pd.DataFrame:
+    """The runs of missing steps between a series' first and last value: `start`, `end` (inclusive) and `steps`."""
+    seen = np.flatnonzero(~np.isnan(dataset.values[row]))
+    breaks = np.flatnonzero(np.diff(seen) > 1)
+    first, last = seen[breaks] + 1, seen[breaks + 1] - 1
+    return pd.DataFrame({"start": dataset.stamps[first], "end": dataset.stamps[last], "steps": last - first + 1})
+
+
+def seasonal_profiles(dataset: Dataset, row: int = 0, season: int = 1) -> dict[str, pd.DataFrame]:
+    """For each cycle that the data holds twice, the `mean` and quartiles (`low`, `high`) at each point of it."""
+    stamps, step = dataset.grid.local_stamps(dataset.steps), dataset.grid.seconds
+    cycles = {}
+    if step is not None:
+        span = step * dataset.steps
+        if step < DAY <= span / 2:
+            cycles["Hour of the day"] = stamps.hour
+        if step <= DAY and span >= 14 * DAY:
+            cycles["Day of the week"] = pd.Categorical.from_codes(stamps.dayofweek, WEEKDAYS)
+        if step < 360 * DAY and span >= 720 * DAY:
+            cycles["Month of the year"] = pd.Categorical.from_codes(stamps.month - 1, MONTHS)
+    if season > 1 and (not cycles or season not in dataset.grid.seasons):
+        cycles[f"Step of the {season}-step season"] = np.arange(dataset.steps) % season + 1
+    values = pd.Series(dataset.values[row])
+    groups = {name: values.groupby(points, observed=True) for name, points in cycles.items()}
+    return {
+        name: pd.DataFrame({"mean": group.mean(), "low": group.quantile(0.25), "high": group.quantile(0.75)})
+        for name, group in groups.items()
+    }
+
+
+def autocorrelation(dataset: Dataset, row: int = 0, lags: int = 50) -> pd.Series:
+    """By lag, from 1 to at most half the length. Gaps are skipped; a constant series gives NaN."""
+    lags = min(lags, dataset.steps // 2)
+    correlation = mean_autocorrelation(dataset.values[row : row + 1], lags)
+    return pd.Series(correlation[1:], index=pd.RangeIndex(1, lags + 1, name="lag"), name="autocorrelation")
+
+
+def findings(dataset: Dataset) -> list[str]:
+    """Plain sentences, the most serious first."""
+    return [*giveaways(dataset), *_coverage(dataset), *_shapes(dataset)]
+
+
+def giveaways(dataset: Dataset) -> list[str]:
+    """Covariates declared known from which a target can be worked out, alone or together."""
+    known = [covariate for covariate in dataset.covariates if covariate.role == "known" and not covariate.categories]
+    if not known:
+        return []
+    rows = sampled(np.arange(len(dataset.series))[:, None])[:, 0]
+    culprits = {row: _culprits(dataset.values[row], known, row) for row in rows}
+    sentences = []
+    for names in dict.fromkeys(filter(None, culprits.values())):
+        series = [dataset.series[row] for row in rows if culprits[row] == names]
+        verb = "together give" if len(names) > 1 else "gives"
+        sentences.append(
+            f"{_listed(list(names))}, declared known in advance, {verb} {_listed(series)} away. "
+            "Scores will be too good to be true unless the future really is known: use --past instead."
+        )
+    return sentences
+
+
+def _culprits(target: np.ndarray, known: list[Covariate], row: int) -> tuple[str, ...]:
+    columns = {c.name: c.resized(len(target)).values[min(row, len(c.values) - 1)] for c in known}
+    table = pd.DataFrame(columns)[~np.isnan(target)].tail(SAMPLED_POINTS)
+    truth = pd.Series(target)[table.index]
+    for name in table:  # ranks also catch a logarithm or a square of the target
+        if _explains(table[[name]], truth) or _explains(table[[name]].rank(), truth.where(table[name].notna()).rank()):
+            return (name,)
+    table = table.loc[:, table.notna().mean() > 0.5]
+    if not _explains(table, truth):
+        return ()
+    for name in list(table):
+        if _explains(table.drop(columns=name), truth):
+            table = table.drop(columns=name)
+    return tuple(table)
+
+
+def _explains(table: pd.DataFrame, truth: pd.Series) -> bool:
+    """Whether a linear fit leaves next to nothing, of the levels and also of the changes, which a trend cannot fake."""
+    points = np.column_stack([table, truth])
+    points = points[~np.isnan(points).any(axis=1)]
+    if table.shape[1] == 0 or len(points) < 10 + 3 * table.shape[1]:
+        return False
+    for view, share in ((points, GIVEAWAY), (np.diff(points, axis=0), 0.9)):
+        deviations = centred(view.T).T
+        inputs, output = deviations[:, :-1], deviations[:, -1]
+        left = output - inputs @ np.linalg.lstsq(inputs, output)[0]
+        if not left @ left < (1 - share) * (output @ output):
+            return False
+    return True
+
+
+def _coverage(dataset: Dataset) -> list[str]:
+    seen = ~np.isnan(dataset.values)
+    counts, first, after = seen.sum(axis=1), seen.argmax(axis=1), seen[:, ::-1].argmax(axis=1)
+    inner = np.where(counts > 0, dataset.steps - first - after - counts, 0)
+    sentences = []
+    if total := int(inner.sum()):
+        sentences.append(
+            f"Gaps: {total:,} of {total + int(counts.sum()):,} steps, in {_named(dataset, inner > 0)}. "
+            "A gap is never scored."
+        )
+    return sentences + _flagged(dataset, {"Starts late": first > 0, "Ends early": after > 0})
+
+
+def _shapes(dataset: Dataset) -> list[str]:
+    values = dataset.values
+    constant = np.fmin.reduce(values, axis=1) == np.fmax.reduce(values, axis=1)
+    sparse = (values == 0).sum(axis=1) > 0.5 * (~np.isnan(values)).sum(axis=1)
+    return _flagged(
+        dataset,
+        {
+            "Constant, so MASE is undefined": constant,
+            "Mostly zeros, so percentage errors say little": sparse & ~constant,
+        },
+    )
+
+
+def _flagged(dataset: Dataset, flags: dict[str, np.ndarray]) -> list[str]:
+    return [f"{label}: {_named(dataset, rows)}." for label, rows in flags.items() if rows.any()]
+
+
+def _named(dataset: Dataset, rows: np.ndarray) -> str:
+    return _listed([dataset.series[row] for row in np.flatnonzero(rows)])
+
+
+def _listed(names: list[str]) -> str:
+    shown = [f"'{name}'" for name in names[:3]] + ([f"{len(names) - 3:,} more"] if len(names) > 3 else [])
+    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
