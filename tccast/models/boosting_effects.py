@@ -1,0 +1,73 @@
+"""Each series' own linear response to holidays and known covariates.
+
+It is taken out of the past before lags and averages are computed, and put back at the forecast step. So last week's
+promotion does not pass for a higher level, and a continuous covariate is not cut into a tree's steps.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from tccast.core.history import History
+from tccast.models.features import CovariateEncoder, holiday_counts
+from tccast.models.regression_windows import chunks
+
+SHRINKING_ROUNDS = 4
+FEWEST_PAIRS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Effects:
+    encoder: CovariateEncoder
+    slopes: np.ndarray  # [series, columns]: the encoder's columns, then holidays if there is a country
+
+    @classmethod
+    def estimate(cls, history: History, period: int) -> Self:
+        """Regress changes over one period on the inputs' changes, which cancels the level and the season."""
+        encoder = CovariateEncoder(history.known, history.steps)
+        effects = cls(encoder, np.zeros((len(history.series), len(encoder.names) + bool(history.country))))
+        if effects.slopes.size and history.steps > period:
+            holidays = holiday_counts(history)
+            for rows in chunks(np.arange(len(history.series)), history.steps * effects.slopes.shape[1]):
+                values, inputs = history.values[rows], effects.inputs(history, rows, holidays)[:, : history.steps]
+                changes = values[:, period:] - values[:, :-period]
+                effects.slopes[rows] = _sparse_slopes(inputs[:, period:] - inputs[:, :-period], changes)
+        return effects
+
+    def inputs(self, history: History, rows: np.ndarray, holidays: np.ndarray) -> np.ndarray:
+        """[rows or 1, steps + horizon, columns]."""
+        inputs = self.encoder.encode(tuple(covariate.select(rows) for covariate in history.known), len(holidays))
+        if not history.country:
+            return inputs
+        return np.dstack([inputs, np.broadcast_to(holidays.astype(np.float32), inputs.shape[:2])])
+
+    def total(self, history: History, rows: np.ndarray, holidays: np.ndarray) -> np.ndarray:
+        """[rows, steps + horizon], in the data's units."""
+        total = np.zeros((len(rows), len(holidays)))
+        # Column by column, because a matrix product's rounding depends on the shape of the batch.
+        for slopes, column in zip(self.slopes[rows].T, self.inputs(history, rows, holidays).T, strict=True):
+            total += slopes[:, None] * column.T
+        return total
+
+
+def _sparse_slopes(inputs: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+    """[series, columns] from [series or 1, pairs, columns] and [series, pairs].
+
+    Adaptive ridge: a slope within about two standard errors of zero shrinks away, and a clear one is left whole.
+    """
+    observed = ~np.isnan(outputs)[..., None]
+    pairs = np.maximum(observed.sum(axis=1, keepdims=True), 1)
+    joined = np.dstack([np.where(observed, inputs, 0), np.nan_to_num(outputs)])
+    sums = joined.sum(axis=1, keepdims=True)
+    products = joined.mT @ joined - sums.mT * sums / pairs  # about the means, so that a trend is no effect
+    gram, cross, total = products[:, :-1, :-1], products[:, :-1, -1:], products[:, -1:, -1:]
+    identity = np.eye(gram.shape[1])
+    gram = gram + 1e-9 * (gram + 1) * identity
+    slopes = np.linalg.solve(gram + 1e-3 * gram * identity, cross)
+    freedom = pairs - np.count_nonzero(cross, axis=1, keepdims=True) - 1
+    for _ in range(SHRINKING_ROUNDS):
+        noise = np.maximum(total - 2 * slopes.mT @ cross + slopes.mT @ gram @ slopes, 0) / np.maximum(freedom, 1)
+        penalties = noise / np.maximum(slopes**2, 1e-12 * noise + np.finfo(float).tiny)
+        slopes = np.linalg.solve(gram + penalties * identity, cross)
+    return np.where(freedom >= FEWEST_PAIRS, slopes, 0)[..., 0]

@@ -1,0 +1,135 @@
+"""A linear start, and LightGBM's trees on what it leaves.
+
+Trees cannot extrapolate, and need hundreds of splits to build a weighted average. The linear start does both, so a
+few small trees are enough for what is not linear.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from tccast.models.boosting_features import Table
+
+if TYPE_CHECKING:
+    from lightgbm import Booster
+
+SMOOTHING = 0.2  # errors below this many scale units count as squared, which gives the absolute error a curvature
+LINEAR_ROWS = 30_000
+REWEIGHTINGS = 5
+PATIENCE = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """A table with its right answers, and the loss that is to be minimised on them."""
+
+    table: Table
+    wanted: np.ndarray  # the correction that would have been exact
+    lowest: np.ndarray  # 0 where the backtest's floor at zero makes a lower forecast just as exact, else -inf
+    squared: bool
+
+    def thinned(self, most: int) -> Self:
+        if len(self.table) <= most:
+            return self
+        rows = np.sort(np.random.default_rng(0).choice(len(self.table), most, replace=False))
+        return type(self)(self.table.take(rows), self.wanted[rows], self.lowest[rows], self.squared)
+
+    def loss(self, corrections: np.ndarray) -> float:
+        errors = np.maximum(corrections - self.wanted, self.lowest)
+        return float(np.mean(errors**2 if self.squared else np.abs(errors)))
+
+    def weights(self, corrections: np.ndarray) -> np.ndarray:
+        """Least squares with these weights is a step towards the least loss."""
+        return np.ones_like(self.wanted) if self.squared else 1 / (np.abs(corrections - self.wanted) + SMOOTHING)
+
+    def derivatives(self, corrections: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """LightGBM's own L1 objective sorts every leaf, and knows nothing of the floor."""
+        corrections = corrections.astype(np.float32)
+        weights = self.weights(corrections)
+        return weights * np.maximum(corrections - self.wanted, self.lowest), weights
+
+
+@dataclass(frozen=True, eq=False)
+class LinearStart:
+    weights: np.ndarray  # [horizon, linear features]
+
+    @classmethod
+    def fit(cls, examples: Examples, horizon: int, penalties: tuple[float, ...]) -> list[Self]:
+        """One for each penalty. Weights change smoothly over the horizon: the latest values matter most at first."""
+        examples = examples.thinned(LINEAR_ROWS)
+        steps = np.arange(1, horizon + 1, dtype=np.float32)
+        curves = np.array([np.ones_like(steps), steps**-0.5, steps / horizon])
+        curves[1:] -= curves[1:].mean(axis=1, keepdims=True)
+        inputs = (curves[:, None, examples.table.ahead] * _linear(examples.table)).reshape(-1, len(examples.table))
+        fitted, starts = np.zeros_like(examples.wanted), []
+        for index, penalty in enumerate(penalties):
+            # Each penalty carries on from the one before, so it needs few rounds of its own.
+            for _ in range(1 if examples.squared else 2 if index else REWEIGHTINGS):
+                root = np.sqrt(examples.weights(fitted))
+                weighted = inputs * root
+                gram = (weighted @ weighted.T).astype(float)
+                gram[np.diag_indices_from(gram)] += 1e-6 * gram.diagonal() + penalty * (root @ root)
+                solution = np.linalg.solve(gram, weighted @ (root * examples.wanted))
+                fitted = solution.astype(np.float32) @ inputs
+            starts.append(cls(curves.T @ solution.reshape(len(curves), -1)))
+        return starts
+
+    def contributions(self, table: Table) -> np.ndarray:
+        """[linear features, rows]."""
+        return self.weights.T[:, table.ahead] * _linear(table)
+
+    def predict(self, table: Table) -> np.ndarray:
+        total = np.zeros(len(table))
+        for weights, values in zip(self.weights.T, _linear(table), strict=True):
+            total += weights[table.ahead] * values
+        return total
+
+
+def grow(
+    training: Examples,
+    validation: Examples | None,
+    start: LinearStart,
+    parameters: dict[str, Any],
+    most: int,
+    report: Callable[[int, float, float | None], None],
+) -> tuple["Booster | None", int]:
+    """The trees, and how many of them to use: as many as did best on `validation`, which may be none."""
+    import lightgbm
+
+    table = training.table
+    data = lightgbm.Dataset(
+        table.matrix.T,
+        training.wanted,
+        init_score=start.predict(table),
+        categorical_feature=[index for index, feature in enumerate(table.features) if feature.categorical],
+        params=parameters,
+    ).construct()
+    if not most or not any(data.feature_num_bin(index) > 1 for index in range(len(table.features))):
+        return None, 0
+    booster = lightgbm.Booster(parameters, data)
+    losses = []
+    if validation:
+        opening = start.predict(validation.table)
+        booster.add_valid(data.create_valid(validation.table.matrix.T, validation.wanted, init_score=opening), "held")
+        losses.append(validation.loss(opening))
+    for count in range(1, most + 1):
+        if booster.update(fobj=lambda corrections, _: training.derivatives(corrections)):
+            break
+        if validation:
+            losses.append(
+                booster.eval_valid(lambda corrections, _: ("loss", validation.loss(corrections), False))[0][2]
+            )
+        if count % 5 == 1:
+            loss = booster.eval_train(lambda corrections, _: ("loss", training.loss(corrections), False))[0][2]
+            report(count, loss, losses[-1] if losses else None)
+        if validation and count - np.argmin(losses) >= PATIENCE:
+            break
+    best = int(np.argmin(losses)) if validation else booster.current_iteration()
+    return (booster.free_dataset() if best else None), best
+
+
+def _linear(table: Table) -> np.ndarray:
+    """The linear features come first."""
+    return table.matrix[: sum(feature.linear for feature in table.features)]

@@ -1,0 +1,159 @@
+"""Ridge regression from the level-centred lookback to the horizon, shared by all series."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from pydantic import Field
+
+from tccast.core.forecast import Forecast
+from tccast.core.history import History, fill_gaps
+from tccast.core.model import Context, Forecaster, PanelModel
+from tccast.models.features import location_and_scale
+from tccast.models.regression_windows import chunks, draw, spans
+
+PENALTIES = 10.0 ** np.arange(2, -6.1, -0.5)  # strongest first, so that it wins a tie
+UNVALIDATED_PENALTY = 0.1
+TRAINING_CELLS = 40_000_000  # windows x (lookback + horizon): 160 MB
+TRAINING_WINDOWS = 200_000
+VALIDATION_WINDOWS = 5_000
+LONGEST_LOOKBACK = 4_096  # solving takes the cube of it
+GAP_ROUNDS = 8
+
+
+class Linear(PanelModel):
+    holds_out = True
+
+    penalty: float | None = Field(
+        None, ge=1e-6, le=1e6, description="Ridge penalty, relative to the inputs' variance. Chosen if left out."
+    )
+
+    def objection(self, history: History, context: Context) -> str | None:
+        if context.lookback > LONGEST_LOOKBACK:
+            return f"Linear takes a lookback of at most {LONGEST_LOOKBACK}. Choose a shorter one."
+        if context.validation_start <= history.horizon:
+            return (
+                f"Linear needs more than a horizon of {history.horizon} steps to learn from, and there are "
+                f"{context.validation_start} before the validation block. Choose a shorter horizon or fewer origins."
+            )
+        return None
+
+    def fit(self, history: History, context: Context) -> Forecaster:
+        training = _training(history.cut(context.validation_start), context.lookback)
+        penalty = self.penalty or _best_penalty(training, history, context)
+        if not len(training.inputs):
+            context.note("No series has a whole horizon to learn from before the validation block.")
+        weights = training.solve(penalty)
+        context.details.update(penalty=penalty, parameters=weights.size)
+        return Ridge(weights, penalty)
+
+
+@dataclass(frozen=True, eq=False)
+class Ridge(Forecaster):
+    weights: np.ndarray  # [lookback + 1, horizon]
+    penalty: float
+
+    @property
+    def lookback(self) -> int:
+        return len(self.weights) - 1
+
+    def predict(self, history: History, origins: np.ndarray) -> Forecast:
+        point = np.empty((len(origins), len(history.targets), history.horizon))
+        for part in chunks(np.arange(len(history.targets)), history.steps + len(origins) * self.lookback):
+            filled = fill_gaps(history.values[history.targets[part]], history.season)
+            inputs, level = _centred(_windows(filled, self.lookback, 0)[:, origins].reshape(-1, self.lookback))
+            point[:, part] = (inputs @ self.weights + level).reshape(len(part), len(origins), -1).swapaxes(0, 1)
+        return Forecast(point)
+
+    def extend(self, history: History) -> Self:
+        return replace(self, weights=_training(history, self.lookback).solve(self.penalty))
+
+
+@dataclass(frozen=True, eq=False)
+class Windows:
+    """Centred windows in units of their series' standard deviation, so that every series counts alike."""
+
+    inputs: np.ndarray  # [windows, lookback + 1]
+    outputs: np.ndarray  # [windows, horizon], NaN at gaps
+
+    @classmethod
+    def cut(cls, history: History, lookback: int, rows: np.ndarray, origins: np.ndarray) -> Self:
+        inputs = np.empty((len(rows), lookback + 1), np.float32)
+        outputs = np.empty((len(rows), history.horizon), np.float32)
+        for series in chunks(np.unique(rows), history.steps):
+            mean, scale = location_and_scale(history.values[series])
+            values = ((history.values[series] - mean) / scale).astype(np.float32)
+            past = _windows(fill_gaps(values, history.season), lookback, 0)
+            future = _windows(values, 0, history.horizon)
+            for part in chunks(np.arange(*np.searchsorted(rows, [series[0], series[-1] + 1])), lookback):
+                place = np.searchsorted(series, rows[part]), origins[part]
+                inputs[part], level = _centred(past[place])
+                outputs[part] = future[place] - level
+        useful = ~np.isnan(outputs).all(axis=1)
+        return cls(inputs, outputs) if useful.all() else cls(inputs[useful], outputs[useful])
+
+    @cached_property
+    def _spectrum(self) -> tuple[np.ndarray, np.ndarray]:
+        """One eigendecomposition serves every penalty."""
+        sizes, directions = np.linalg.eigh((self.inputs.T @ self.inputs).astype(float))
+        return np.maximum(sizes, 0)[:, None], directions
+
+    @cached_property
+    def _products(self) -> np.ndarray:
+        return self.inputs.T @ np.nan_to_num(self.outputs)
+
+    def solve(self, penalty: float, gap_rounds: int = GAP_ROUNDS) -> np.ndarray:
+        sizes, directions = self._spectrum
+        inverse = 1 / (sizes + penalty * (sizes.mean() or 1.0))
+        weights = directions @ (inverse * (directions.T @ self._products))
+        # A gap is no target. Putting the model's own forecast there converges to leaving it out, and needs no
+        # separate system for each step of the horizon.
+        gaps = np.isnan(self.outputs)
+        holed = gaps.any(axis=1)
+        inputs, gaps = self.inputs[holed], gaps[holed]
+        for _ in range(gap_rounds if holed.any() else 0):
+            products = self._products + inputs.T @ (gaps * (inputs @ weights.astype(np.float32)))
+            weights = directions @ (inverse * (directions.T @ products))
+        return weights
+
+    def loss(self, weights: np.ndarray) -> float:
+        return float(np.nansum((self.inputs @ weights.astype(np.float32) - self.outputs) ** 2, dtype=float))
+
+
+def _training(history: History, lookback: int) -> Windows:
+    starts, ends = spans(history.values)
+    stops = ends - history.horizon + 1
+    # Whole lookbacks where the series has room for them; a short series pads its windows instead.
+    firsts = starts + np.clip((stops - starts) // 2, 1, lookback)
+    most = min(TRAINING_WINDOWS, TRAINING_CELLS // (lookback + history.horizon))
+    return Windows.cut(history, lookback, *draw(firsts, stops, most))
+
+
+def _best_penalty(training: Windows, history: History, context: Context) -> float:
+    starts, ends = spans(history.values)
+    drawn = draw(np.maximum(starts + 1, context.validation_start), ends, VALIDATION_WINDOWS)
+    validation = Windows.cut(history, context.lookback, *drawn)
+    if not len(validation.inputs):
+        context.note(f"The validation block is empty, so the penalty is {UNVALIDATED_PENALTY} rather than chosen.")
+        return UNVALIDATED_PENALTY
+    return float(min(PENALTIES, key=lambda penalty: validation.loss(training.solve(penalty, gap_rounds=2))))
+
+
+def _windows(values: np.ndarray, before: int, after: int) -> np.ndarray:
+    """A view [series, origins, before + after]. The first value stands before the start, and gaps after the end."""
+    padded = np.pad(np.pad(values, ((0, 0), (before, 0)), mode="edge"), ((0, 0), (0, after)), constant_values=np.nan)
+    return sliding_window_view(padded, before + after, axis=1)
+
+
+def _centred(past: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Windows less their means, and those means.
+
+    The window's spread is added as a last input. It stands in for an intercept, which could not serve series of
+    different sizes.
+    """
+    level = past.mean(axis=1, keepdims=True)
+    centred = past - level
+    spread = np.sqrt(np.einsum("wl,wl->w", centred, centred) / past.shape[1])
+    return np.column_stack([centred, spread]), level

@@ -1,0 +1,33 @@
+"""Which windows the regression models learn from, so that their work stays bounded on any panel."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+CHUNK_CELLS = 1_000_000  # series x steps worked on at once
+
+
+def spans(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each series' first observed step, and the step after its last. A series with no value gets (steps, steps)."""
+    observed, steps = ~np.isnan(values), values.shape[1]
+    return np.where(observed.any(axis=1), observed.argmax(axis=1), steps), steps - observed[:, ::-1].argmax(axis=1)
+
+
+def draw(low: np.ndarray, high: np.ndarray, most: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """(rows, origins) with low[row] <= origin < high[row], in order: all of them, or `most` spread evenly."""
+    counts = np.maximum(high - low, 0)
+    ends = np.cumsum(counts)
+    if ends[-1] <= most:
+        picks = np.arange(ends[-1])
+    else:
+        # One from each equal stretch, at random: a fixed stride could fall in step with the season.
+        edges = np.arange(most + 1) * ends[-1] // most
+        picks = np.random.default_rng(seed).integers(edges[:-1], edges[1:])
+    rows = np.searchsorted(ends, picks, side="right")
+    return rows, low[rows] + picks - (ends - counts)[rows]
+
+
+def chunks(rows: np.ndarray, cells: int) -> Iterator[np.ndarray]:
+    """`rows`, a few at a time, when each needs `cells` numbers."""
+    size = max(1, CHUNK_CELLS // cells)
+    return (rows[start : start + size] for start in range(0, len(rows), size))
