@@ -1,0 +1,84 @@
+"""The settings that all networks share. Importing this module does not import torch."""
+
+from abc import abstractmethod
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from tccast.core.history import History
+from tccast.core.model import Context, Forecaster, Input, PanelModel
+
+if TYPE_CHECKING:
+    from torch import nn
+
+    from tccast.nets.inputs import Inputs, Shape
+
+# univariate: each window holds one series. multivariate: it holds all of them, and all are forecast.
+# many_to_one: it holds all of them, and only the scored ones are forecast.
+Layout = Literal["univariate", "multivariate", "many_to_one"]
+Loss = Literal["mae", "mse", "quantile"]
+Schedule = Literal["cosine", "constant", "halving"]
+
+EVERY_INPUT: frozenset[Input] = frozenset({"calendar", "holidays", "known", "past", "static"})
+
+
+def with_default(name: str, default: Any) -> Any:
+    """A shared setting with its bounds and description, but another default: `batch: int = with_default("batch", 8)`."""
+    shared = NetworkModel.model_fields[name]
+    bounds = {key: getattr(rule, key) for rule in shared.metadata for key in ("ge", "gt", "le") if hasattr(rule, key)}
+    return Field(default, description=shared.description, **bounds)
+
+
+class NetworkModel(PanelModel):
+    """A subclass says how to `build` its network, and what it `uses`. The one trainer does the rest."""
+
+    libraries = ("torch",)
+    holds_out = True
+    seeded = True
+
+    width: int = Field(64, ge=2, le=4096, description="The width of the hidden layers.")
+    dropout: float = Field(0.1, ge=0, le=0.9, description="The share of hidden values dropped in training.")
+    steps: int | None = Field(300, ge=1, le=10**8, description="The most training steps. Empty: only epochs count.")
+    epochs: int = Field(30, ge=1, le=10_000, description="The most passes over the training windows.")
+    batch: int = Field(32, ge=1, le=65_536, description="Windows in one step.")
+    learning_rate: float = Field(3e-3, gt=0, le=1, description="Adam's highest learning rate.")
+    schedule: Schedule = Field(
+        "cosine", description="The learning rate warms up and decays (cosine), stays, or halves each epoch."
+    )
+    weight_decay: float = Field(0.0, ge=0, le=10, description="Decoupled weight decay, as in AdamW.")
+    clip: float | None = Field(None, gt=0, le=1000, description="The largest gradient norm. Empty: no clipping.")
+    patience: int = Field(4, ge=1, le=1000, description="Stop after this many validation checks without a gain.")
+    loss: Loss = Field("mae", description="What training minimises. quantile gives the network its own intervals.")
+    normalise: bool = Field(True, description="Centre and scale each window by its own lookback.")
+    precision: Literal["auto", "float32", "bfloat16"] = Field(
+        "auto", description="auto trains in bfloat16 only where the hardware is faster with it."
+    )
+
+    @property
+    def layout(self) -> Layout:
+        return "univariate"
+
+    @abstractmethod
+    def build(self, shape: "Shape") -> "nn.Module":
+        """The untrained network. It maps `Inputs` to [batch, horizon, shape.emitted]."""
+
+    def explain(self, network: Any, inputs: "Inputs") -> dict[str, Any] | None:
+        """What the trained network makes of some validation windows: {"title": str, "values": {name: share}}."""
+        return None
+
+    def objection(self, history: History, context: Context) -> str | None:
+        observed = ~np.isnan(history.values[:, : context.validation_start])
+        spans = observed.shape[1] - observed[:, ::-1].argmax(axis=1) - observed.argmax(axis=1)
+        longest = int(spans.max(where=observed.any(axis=1), initial=0))
+        if longest < context.lookback + history.horizon:
+            return (
+                f"One training window takes {context.lookback + history.horizon} steps (lookback and horizon), and "
+                f"the longest series has {longest} before the validation block. Shorten the lookback or the horizon."
+            )
+        return None
+
+    def fit(self, history: History, context: Context) -> Forecaster:
+        from tccast.models.training.trainer import train
+
+        return train(self, history, context)

@@ -1,0 +1,1 @@
+"""The one trainer that all networks share. Its modules import torch."""

@@ -1,0 +1,85 @@
+"""From a history to the numbers that a network reads. Every scale comes from the training rows."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from tccast.core.dataset import Covariate
+from tccast.core.grid import DAY
+from tccast.core.history import History
+from tccast.models.features import CovariateEncoder, calendar, holiday_counts, location_and_scale
+from tccast.models.network import NetworkModel
+
+# A variable's name and its columns, float32 [series, steps, columns]. The first axis is 1 if all series share them.
+Variable = tuple[str, np.ndarray]
+
+# In z-scores. It keeps a quiet window of a lively series, such as a run of zeros, from being magnified.
+LEAST_WINDOW_SCALE = 0.05
+LEAST_CONSTANT_SCALE = 1e-6
+
+
+class Encoding:
+    """What is fixed when fitting begins: which series a window holds, their scales, and the other inputs' columns."""
+
+    def __init__(self, model: NetworkModel, history: History, training_steps: int) -> None:
+        self.joint = model.layout != "univariate"
+        self.rows = np.arange(len(history.series))
+        if self.joint:
+            self.rows = np.concatenate([history.targets, np.delete(self.rows, history.targets)])
+        self.outputs = {"univariate": 1, "multivariate": len(self.rows)}.get(model.layout, len(history.targets))
+        values = history.values[self.rows]
+        training = values[:, :training_steps]
+        self.trained = ~np.isnan(training).all(axis=1)
+        self.location, self.scale = location_and_scale(training)
+        # A series that starts inside the validation block is neither learnt from nor validated on.
+        self.location[~self.trained], self.scale[~self.trained] = location_and_scale(values[~self.trained])
+        varies = np.fmax.reduce(training, axis=1) > np.fmin.reduce(training, axis=1)
+        self.least_scale = np.where(varies, LEAST_WINDOW_SCALE, LEAST_CONSTANT_SCALE)
+        self._cycles = _learnable_cycles(history, training_steps) if "calendar" in model.uses else []
+        covariates = (*history.known, *history.past, *history.static)
+        self._encoders = {c.name: CovariateEncoder((c,), training_steps) for c in covariates}
+
+    def z_scores(self, values: np.ndarray) -> np.ndarray:
+        return (values[self.rows] - self.location) / self.scale
+
+    def variables(self, history: History) -> dict[str, list[Variable]]:
+        """The inputs besides the series, by their field in `Inputs`."""
+        cycles = calendar(history) if self._cycles else {}
+        return {
+            "calendar": [(name, _harmonics(*cycles[name])) for name in self._cycles],
+            "known": _holidays(history) + self._encoded(history.known, history.steps + history.horizon),
+            "past": self._encoded(history.past, history.steps),
+            "static": [] if self.joint else self._encoded(history.static, 1),
+        }
+
+    def _encoded(self, covariates: Collection[Covariate], steps: int) -> list[Variable]:
+        variables = []
+        for covariate in covariates:
+            columns = self._encoders[covariate.name].encode((covariate,), steps)
+            if self.joint:  # a window holds every series, so it holds every series' copy
+                columns = np.concatenate(list(columns), axis=1)[None]
+            if columns.shape[2]:
+                variables.append((covariate.name, columns))
+        return variables
+
+
+def _learnable_cycles(history: History, training_steps: int) -> list[str]:
+    """The cycles that come round in the training rows. One seen only once is a time stamp, and gets memorised."""
+    cycles = calendar(history)
+    if "day_of_year" in cycles:
+        del cycles["month"]
+    return [name for name, (positions, _) in cycles.items() if (np.diff(positions[:training_steps]) < 0).sum() >= 2]
+
+
+def _harmonics(positions: np.ndarray, length: int) -> np.ndarray:
+    """Sines and cosines. Three pairs can express any weekly pattern; a long cycle gets only its slowest wave."""
+    orders = np.arange(1, (min(length // 2, 3) if length <= 24 else 1) + 1)
+    angles = 2 * np.pi * positions[:, None] * orders / length
+    return np.concatenate([np.sin(angles), np.cos(angles)], axis=1, dtype=np.float32)[None]
+
+
+def _holidays(history: History) -> list[Variable]:
+    if history.country is None or history.grid.seconds is None:
+        return []
+    shifts = (0, -1, 1) if history.grid.seconds <= DAY else (0,)
+    return [("holidays", np.stack([holiday_counts(history, shift) for shift in shifts], 1, dtype=np.float32)[None])]

@@ -1,0 +1,191 @@
+"""The training loop: a budget of steps, checks on the validation block, and the best weights kept."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from tccast.core.errors import Unsuitable
+from tccast.core.history import History
+from tccast.core.model import Context, Progress
+from tccast.models.network import NetworkModel
+from tccast.models.training.encoding import Encoding
+from tccast.models.training.forecaster import INFERENCE_BATCHES, NetworkForecaster, emitted_levels, within_memory
+from tccast.models.training.step import Batch, TrainingStep
+from tccast.models.training.windows import Windows
+from tccast.nets.device import MissingDevice, choose_device, choose_precision, device_name, precision_name
+
+CHECKS = 10  # of the validation loss, within a budget of steps
+WARM_UP = 0.1  # the share of a cosine schedule in which the learning rate rises
+VALIDATION_SHARE = 0.25  # windows in one check, for each window trained on since the last
+VALIDATION_WINDOWS = (128, 4096)  # the bounds on that number
+REPORT_EVERY = 50  # steps; a report makes the host wait for the device
+
+
+@dataclass(frozen=True)
+class Budget:
+    """How many steps to take, and at which learning rates."""
+
+    model: NetworkModel
+    windows: int
+    batch: int
+
+    @property
+    def epoch(self) -> int:
+        return self.windows // self.batch
+
+    @property
+    def steps(self) -> int:
+        """A batch that had to shrink takes more steps, so that as many windows are seen."""
+        if self.model.steps is None:
+            return self.model.epochs * self.epoch
+        wanted = self.model.steps * min(self.model.batch, self.windows) // self.batch
+        return min(wanted, self.model.epochs * self.epoch)
+
+    @property
+    def check_every(self) -> int:
+        return self.epoch if self.model.steps is None else math.ceil(self.steps / CHECKS)
+
+    def learning_rate(self, step: int) -> float:
+        """For the step that follows `step` others."""
+        if self.model.schedule == "constant":
+            return self.model.learning_rate
+        if self.model.schedule == "halving":
+            return self.model.learning_rate * 0.5 ** (step // self.epoch)
+        rising = min(1.0, (step + 1) / (WARM_UP * self.steps))
+        return self.model.learning_rate * rising * (1 + math.cos(math.pi * step / self.steps)) / 2
+
+
+def train(model: NetworkModel, history: History, context: Context) -> NetworkForecaster:
+    """Learn from the steps before the validation block, and keep the weights that do best on it."""
+    try:
+        device = choose_device(context.device)
+    except MissingDevice as error:
+        raise Unsuitable(str(error)) from None
+    encoding = Encoding(model, history, context.validation_start)
+    windows = Windows(encoding, history, context.lookback, model.normalise, device)
+    pairs = windows.pairs(1, context.validation_start)
+    if not len(pairs):
+        raise Unsuitable(
+            "The gaps leave no window with real values on both sides of its origin. Lengthen the lookback."
+        )
+
+    def attempt(batch: int) -> NetworkForecaster:
+        with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
+            torch.manual_seed(context.seed)
+            network = Training(model, windows, pairs, Budget(model, len(pairs), batch), history.steps, context).run()
+        return NetworkForecaster(model, network, encoding, device, batch, context)
+
+    return within_memory(attempt, min(model.batch, len(pairs)), "training", context)
+
+
+@dataclass
+class Training:
+    model: NetworkModel
+    windows: Windows
+    pairs: np.ndarray  # the training windows
+    budget: Budget
+    end: int  # of the validation block
+    context: Context
+
+    def __post_init__(self) -> None:
+        levels, device = emitted_levels(self.model, self.context), self.windows.device
+        self.network = self.model.build(self.windows.shape(len(levels))).to(device)
+        precision = choose_precision(self.model.precision, device, self.model.width)
+        self.step = TrainingStep(self.model, self.network, precision, levels)
+
+    def run(self) -> nn.Module:
+        budget, batches = self.budget, self._batches()
+        best_loss, best_step, best_weights = math.inf, 0, {}
+        for start in range(0, budget.steps, budget.check_every):
+            done = min(start + budget.check_every, budget.steps)
+            train_loss = self._learn(batches, start, done)
+            validation_loss = self._validate() if len(self._validation) else None
+            if not math.isfinite(train_loss + (validation_loss or 0)):
+                self._diverged(done, best_step)
+                break
+            self.context.report(Progress(done / budget.steps, done, train_loss, validation_loss))
+            if validation_loss is None or validation_loss < best_loss:
+                best_loss, best_step = validation_loss or 0.0, done
+                best_weights = {name: weights.clone() for name, weights in self.network.state_dict().items()}
+            elif done - best_step >= self.model.patience * budget.check_every:
+                break
+        self.network.load_state_dict(best_weights)
+        self.network.eval()
+        self._record(done, best_step, best_loss)
+        return self.network
+
+    def _batches(self) -> Iterator[Batch]:
+        """Shuffled anew for each epoch. Only the windows that the budget reaches are drawn."""
+        random, budget = np.random.default_rng(self.context.seed), self.budget
+        while True:
+            drawn = random.choice(self.pairs, min(budget.epoch, budget.steps) * budget.batch, replace=False)
+            for pairs in self.windows.place(drawn).split(budget.batch):
+                yield self.windows.gather(pairs, self.context.validation_start)
+
+    def _learn(self, batches: Iterator[Batch], start: int, stop: int) -> float:
+        """Take the steps from `start` to `stop`, and return their mean loss."""
+        self.network.train()
+        total = torch.zeros((), device=self.windows.device)
+        for step, batch in enumerate(islice(batches, stop - start), start):
+            total += self.step(batch, self.budget.learning_rate(step))
+            if (step + 1 - start) % REPORT_EVERY == 0:
+                self.context.report(Progress((step + 1) / self.budget.steps))
+        return total.item() / (stop - start)
+
+    @cached_property
+    def _validation(self) -> Tensor:
+        """A sample spread evenly over time. Horizons are whole where the block has room, and cut short otherwise."""
+        start = self.context.validation_start
+        pairs = self.windows.pairs(start, self.end)
+        pairs = pairs[pairs[:, 1] <= max(self.end - self.windows.horizon, (start + self.end - 1) // 2)]
+        most = int(np.clip(VALIDATION_SHARE * self.budget.check_every * self.budget.batch, *VALIDATION_WINDOWS))
+        if len(pairs) > most:
+            # One from each of `most` equal stretches: a fixed stride could keep meeting the same series or weekday.
+            edges = np.linspace(0, len(pairs), most + 1).astype(int)
+            pairs = pairs[np.argsort(pairs[:, 1], kind="stable")][
+                np.random.default_rng(0).integers(edges[:-1], edges[1:])
+            ]
+        return self.windows.place(pairs)
+
+    @torch.no_grad()
+    def _validate(self) -> float:
+        self.network.eval()
+        batches = (
+            self.windows.gather(p, self.end) for p in self._validation.split(INFERENCE_BATCHES * self.budget.batch)
+        )
+        loss, count = sum(
+            torch.stack([self.step.summed_loss(batch), batch.observed.sum()]) for batch in batches
+        ).tolist()
+        return loss / count
+
+    def _diverged(self, step: int, best_step: int) -> None:
+        if best_step == 0:
+            raise Unsuitable("Training diverged: the loss is not finite. Lower the learning rate.")
+        self.context.note(f"Training diverged by step {step}; the weights from step {best_step} were kept.")
+
+    @torch.no_grad()
+    def _record(self, steps: int, best_step: int, best_loss: float) -> None:
+        self.context.details.update(
+            device=device_name(self.windows.device),
+            precision=precision_name(self.step.precision),
+            parameters=sum(weights.numel() for weights in self.network.parameters()),
+            steps=steps,
+            best_step=best_step,
+            batch=self.budget.batch,
+            window_normalisation=self.model.normalise,
+        )
+        if self.model.normalise:
+            self.context.note("Each window is normalised by its own lookback.")
+        if not len(self._validation):
+            self.context.note("The validation block has no usable window, so training did not stop early.")
+            return
+        self.context.details["validation_loss"] = best_loss
+        sample = self._validation[:: math.ceil(len(self._validation) / (INFERENCE_BATCHES * self.budget.batch))]
+        if explanation := self.model.explain(self.network, self.windows.gather(sample, self.end).inputs):
+            self.context.details["explanation"] = explanation

@@ -1,0 +1,110 @@
+"""Series that stay on the device, and the windows gathered from them by index.
+
+A window is named by a pair (group, origin). A group is one series or, in a joint layout, all of them.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from tccast.core.history import History
+from tccast.models.training.encoding import Encoding
+from tccast.models.training.step import Batch
+from tccast.nets.inputs import Inputs, Shape
+
+
+class Windows:
+    def __init__(
+        self, encoding: Encoding, history: History, lookback: int, normalise: bool, device: torch.device
+    ) -> None:
+        self.encoding, self.lookback, self.horizon = encoding, lookback, history.horizon
+        self.normalise, self.device = normalise, device
+        present = ~np.isnan(history.values[encoding.rows])
+        self._learnable = self._grouped(present & encoding.trained[:, None])[..., : encoding.outputs]
+        self._values = self._tensor(self._grouped(encoding.z_scores(history.filled)))
+        self._observed = self._tensor(self._learnable)
+        starts = np.where(present.any(axis=1), present.argmax(axis=1), history.steps)
+        self._starts = self._tensor(self._grouped(starts[:, None]), torch.int64)
+        self._least_scale = self._tensor(self._grouped(encoding.least_scale[:, None]))
+        self._variables = {
+            role: [(name, self._tensor(columns)) for name, columns in variables]
+            for role, variables in encoding.variables(history).items()
+        }
+        self._offsets = torch.arange(-lookback, self.horizon, device=device)
+
+    def shape(self, quantiles: int) -> Shape:
+        groups, _, channels = self._values.shape
+        names = {
+            role: tuple(name for name, columns in variables for _ in range(columns.shape[2]))
+            for role, variables in self._variables.items()
+        }
+        return Shape(self.lookback, self.horizon, channels, self.encoding.outputs, quantiles, groups, **names)
+
+    def pairs(self, first: int, end: int) -> np.ndarray:
+        """[windows, 2]: the origins from `first` on with a real value in their lookback, and one ahead before `end`."""
+        observed = self._learnable[:, :end].any(axis=2)
+        seen = np.pad(observed.cumsum(axis=1, dtype=np.int32), ((0, 0), (1, 0)))
+        origins = np.arange(first, end)
+        behind = seen[:, origins] - seen[:, np.maximum(origins - self.lookback, 0)]
+        ahead = seen[:, np.minimum(origins + self.horizon, end)] - seen[:, origins]
+        # A whole lookback where the series has room for one and a horizon; a short series gives what it has.
+        start = observed.argmax(axis=1)[:, None]
+        length = end - observed[:, ::-1].argmax(axis=1)[:, None] - start
+        warm_up = np.minimum(self.lookback, np.maximum(length - self.horizon, length // 2))
+        return np.argwhere((behind > 0) & (ahead > 0) & (origins >= start + warm_up)) + np.array([0, first])
+
+    def place(self, pairs: np.ndarray) -> Tensor:
+        return self._tensor(pairs, torch.int64)
+
+    def gather(self, pairs: Tensor, end: int) -> Batch:
+        """The windows at `pairs`. Steps from `end` on count as unobserved."""
+        groups, origins = pairs.unbind(1)
+        steps = origins[:, None] + self._offsets
+        behind, ahead = steps[:, : self.lookback], steps[:, self.lookback :]
+        # A series that has not begun is filled with its first value, which lies in this origin's future.
+        values = _take(self._values, groups, behind) * (self._starts[groups] < origins[:, None, None])
+        inputs = Inputs(
+            values=values,
+            calendar=self._columns("calendar", groups, steps),
+            known=self._columns("known", groups, steps),
+            past=self._columns("past", groups, behind),
+            static=self._columns("static", groups, behind[:, :1])[:, 0],
+            series=groups,
+        )
+        centre, scale = torch.zeros_like(values[:, :1]), torch.ones_like(values[:, :1])
+        if self.normalise:
+            inputs, centre, scale = _normalised(inputs, self._least_scale[groups])
+        outputs = self.encoding.outputs
+        truth = _take(self._values, groups, ahead)[..., :outputs]
+        observed = _take(self._observed, groups, ahead) * (ahead < end)[..., None]
+        return Batch(inputs, centre[..., :outputs], scale[..., :outputs], truth, observed)
+
+    def _columns(self, role: str, groups: Tensor, steps: Tensor) -> Tensor:
+        parts = [_take(columns, groups, steps) for _, columns in self._variables[role]]
+        return torch.cat(parts, dim=2) if parts else self._values.new_empty(*steps.shape, 0)
+
+    def _grouped(self, array: np.ndarray) -> np.ndarray:
+        """[series, steps] to [groups, steps, channels]."""
+        return array.T[None] if self.encoding.joint else array[..., None]
+
+    def _tensor(self, array: np.ndarray, dtype: torch.dtype = torch.float32) -> Tensor:
+        return torch.tensor(np.ascontiguousarray(array), dtype=dtype).to(self.device)
+
+
+def _take(table: Tensor, groups: Tensor, steps: Tensor) -> Tensor:
+    """[groups or 1, steps, columns] at [batch, length] steps. Steps off either end repeat that end."""
+    rows, length, columns = table.shape
+    index = steps.clamp(0, length - 1)
+    if rows > 1:
+        index = index + groups[:, None] * length
+    return table.view(-1, columns).index_select(0, index.flatten()).unflatten(0, steps.shape)
+
+
+def _normalised(inputs: Inputs, least_scale: Tensor) -> tuple[Inputs, Tensor, Tensor]:
+    """Covariates are centred too, since the part of their effect that the lookback shows leaves with its mean."""
+    lookback = inputs.values.shape[1]
+    centre = inputs.values.mean(dim=1, keepdim=True)
+    centred = inputs.values - centre
+    scale = torch.maximum(centred.square().mean(dim=1, keepdim=True).sqrt(), least_scale)
+    known, past = (x - x[:, :lookback].mean(dim=1, keepdim=True) for x in (inputs.known, inputs.past))
+    return inputs._replace(values=centred / scale, known=known, past=past), centre, scale

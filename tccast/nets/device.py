@@ -1,0 +1,49 @@
+"""Where a network runs, and in which precision."""
+
+import torch
+
+# Measured: in narrower networks, the casts cost more than bfloat16's faster products save.
+NARROWEST_FOR_BFLOAT16 = 128
+
+
+class MissingDevice(LookupError):
+    """The device that was asked for is not on this machine."""
+
+
+def choose_device(name: str = "auto") -> torch.device:
+    """The named device; for "auto", CUDA, else MPS, else the CPU."""
+    if name == "cpu":
+        return torch.device(name)
+    present = [f"cuda:{index}" for index in range(torch.cuda.device_count() if torch.cuda.is_available() else 0)]
+    present += ["mps", "cpu"] if torch.backends.mps.is_available() else ["cpu"]
+    wanted = {"auto": present[0], "cuda": "cuda:0"}.get(name, name)
+    if wanted not in present:
+        raise MissingDevice(f"This machine has no device '{name}'. Choose from: auto, {', '.join(present)}.")
+    return torch.device(wanted)
+
+
+def choose_precision(name: str, device: torch.device, width: int) -> torch.dtype:
+    """The named precision; for "auto", bfloat16 only where it is the faster for a network of this width."""
+    if name == "auto":
+        return torch.bfloat16 if width >= NARROWEST_FOR_BFLOAT16 and has_bfloat16_units(device) else torch.float32
+    return {"float32": torch.float32, "bfloat16": torch.bfloat16}[name]
+
+
+def has_bfloat16_units(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device)[0] >= 8
+    return device.type == "cpu" and torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()
+
+
+def autocast(device: torch.device, precision: torch.dtype) -> torch.autocast:
+    """Runs products in `precision`. Weights stay in float32."""
+    lowered = precision != torch.float32
+    return torch.autocast(device.type if lowered else "cpu", torch.bfloat16, enabled=lowered)
+
+
+def device_name(device: torch.device) -> str:
+    return f"{device} ({torch.cuda.get_device_name(device)})" if device.type == "cuda" else str(device)
+
+
+def precision_name(precision: torch.dtype) -> str:
+    return str(precision).removeprefix("torch.")
