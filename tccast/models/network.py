@@ -1,10 +1,10 @@
 """The settings that all networks share. Importing this module does not import torch."""
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from tccast.core.history import History
 from tccast.core.model import Context, Forecaster, Input, PanelModel
@@ -24,7 +24,7 @@ EVERY_INPUT: frozenset[Input] = frozenset({"calendar", "holidays", "known", "pas
 
 
 def with_default(name: str, default: Any) -> Any:
-    """A shared setting with its bounds and description, but another default: `batch: int = with_default("batch", 8)`."""
+    """A shared setting with another default, keeping its bounds and description."""
     shared = NetworkModel.model_fields[name]
     bounds = {key: getattr(rule, key) for rule in shared.metadata for key in ("ge", "gt", "le") if hasattr(rule, key)}
     return Field(default, description=shared.description, **bounds)
@@ -82,3 +82,15 @@ class NetworkModel(PanelModel):
         from tccast.models.training.trainer import train
 
         return train(self, history, context)
+
+
+class AttentionModel(NetworkModel):
+    """A network with multi-head attention."""
+
+    heads: int = Field(4, ge=1, le=64, description="Attention heads. They must divide the width.")
+
+    @model_validator(mode="after")
+    def _heads_divide_the_width(self) -> Self:
+        if self.width % self.heads:
+            raise ValueError(f"a width of {self.width} cannot be split among {self.heads} heads. Choose a multiple")
+        return self

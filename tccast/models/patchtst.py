@@ -1,0 +1,27 @@
+"""PatchTST: patches, channel independence and window normalisation."""
+
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from pydantic import Field
+
+from tccast.core.options import Effort
+from tccast.models.network import AttentionModel, with_default
+
+if TYPE_CHECKING:
+    from torch import nn
+
+    from tccast.nets.inputs import Shape
+
+
+class PatchTst(AttentionModel):
+    efforts: ClassVar[dict[Effort, dict[str, Any]]] = {}
+
+    width: int = with_default("width", 32)
+    layers: int = Field(2, ge=1, le=16, description="Encoder blocks.")
+    patch: int = Field(16, ge=1, le=1024, description="Steps in one patch; at most the lookback is used.")
+    stride: int = Field(8, ge=1, le=1024, description="Steps from one patch to the next; at most a patch is used.")
+
+    def build(self, shape: "Shape") -> "nn.Module":
+        from tccast.nets.patchtst import PatchTstNetwork
+
+        return PatchTstNetwork(shape, self.width, self.heads, self.layers, self.dropout, self.patch, self.stride)

@@ -1,0 +1,31 @@
+"""The course module's temporal Transformer. On a panel it is global, with a series embedding."""
+
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from pydantic import Field
+
+from tccast.core.model import Input
+from tccast.core.options import Effort
+from tccast.models.network import EVERY_INPUT, AttentionModel, with_default
+
+if TYPE_CHECKING:
+    from torch import nn
+
+    from tccast.nets.inputs import Shape
+
+
+class TemporalTransformer(AttentionModel):
+    efforts: ClassVar[dict[Effort, dict[str, Any]]] = {}
+
+    layers: int = Field(2, ge=1, le=16, description="Causal attention blocks.")
+    dropout: float = with_default("dropout", 0.0)
+    covariates: bool = Field(False, description="Also read the calendar, holidays and the declared covariates.")
+
+    @property
+    def uses(self) -> frozenset[Input]:
+        return EVERY_INPUT if self.covariates else frozenset()
+
+    def build(self, shape: "Shape") -> "nn.Module":
+        from tccast.nets.temporal_transformer import TemporalTransformerNetwork
+
+        return TemporalTransformerNetwork(shape, self.width, self.heads, self.layers, self.dropout)
