@@ -1,0 +1,159 @@
+"""SARIMA over a panel: each series is estimated once, then one Kalman filter carries them all from origin to origin."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy.linalg import convolution_matrix, solve_discrete_lyapunov
+from scipy.signal import lfilter
+
+from tccast.core.forecast import Forecast
+from tccast.core.history import History
+from tccast.core.model import Context, Forecaster, Progress
+from tccast.models.classical.arima_likelihood import DIFFUSE, ArimaFit, Likelihood, Orders
+from tccast.models.classical.panel import first_steps, normal_forecast, observed_span, rows_by_start
+from tccast.models.classical.parallel import map_fits
+from tccast.models.features import CovariateEncoder, holiday_counts, location_and_scale
+
+BLOCK_ENTRIES = 60_000  # covariance entries filtered together: they stay in the processor's cache
+
+
+def fit_arima(history: History, context: Context, orders: Orders) -> Forecaster:
+    values = history.values[history.targets]
+    mean, scale = location_and_scale(values)
+    design = Design(CovariateEncoder(history.known, history.steps), intercept=len(orders.differencing) == 1)
+    jobs = list(zip((values - mean) / scale, design.regressors(history), strict=True))
+    seconds = len(jobs) * (3e-3 + 3e-7 * history.steps * (orders.season + 5))
+    fits = []
+    for fit in map_fits(partial(_estimate, orders=orders), jobs, seconds):
+        fits.append(fit)
+        context.report(Progress(len(fits) / len(jobs)))
+    return ArimaForecaster(fits, orders, design, mean, scale, context.levels)
+
+
+def _estimate(job: tuple[np.ndarray, np.ndarray], orders: Orders) -> ArimaFit:
+    values, regressors = job
+    span = observed_span(values)
+    # Closed days can leave a short span. Gaps after its end change no likelihood.
+    missing = max(0, len(orders.differencing) - len(values[span]))
+    padded = np.pad(values[span], (0, missing), constant_values=np.nan)
+    return Likelihood(padded, np.pad(regressors[span], ((0, missing), (0, 0))), orders).maximise()
+
+
+@dataclass(frozen=True)
+class Design:
+    encoder: CovariateEncoder
+    intercept: bool
+
+    def regressors(self, history: History) -> list[np.ndarray]:
+        """[steps + horizon, columns] for each target."""
+        steps = history.steps + history.horizon
+        shared = [np.ones(steps)] * self.intercept + ([holiday_counts(history)] if history.country else [])
+        tables = [np.column_stack([own, *shared]) for own in self.encoder.encode(history.known, steps)]
+        return [tables[row if len(tables) > 1 else 0] for row in history.targets]
+
+
+class KalmanFilter:
+    """Several series in Harvey's form, differencing included. Variances are in units of the innovations'."""
+
+    def __init__(self, fits: list[ArimaFit], differencing: np.ndarray, horizon: int) -> None:
+        whole = [np.convolve(fit.ar, differencing) for fit in fits]
+        self.size = size = max(len(whole[0]) - 1, len(fits[0].ma))
+        self.feedback = np.array([-_padded(ar[1:], size) for ar in whole])
+        shocks = np.array([_padded(fit.ma, size) for fit in fits])
+        self.noise = shocks[:, :, None] * shocks[:, None]
+        self.prior = np.array([_prior(fit, len(differencing) - 1, size) for fit in fits])
+        echoes = [lfilter([1.0], ar, _padded(np.ones(1), horizon)) for ar in whole]
+        # [series, horizon, size]: the forecasts that follow from a state
+        self.reading = np.array([convolution_matrix(echo, size)[:horizon] for echo in echoes])
+        responses = (self.reading @ shocks[..., None])[..., 0] ** 2
+        self.later_noise = np.cumsum(responses, axis=1) - responses
+        self._restart()
+
+    def _restart(self) -> None:
+        self.seen = np.zeros((len(self.prior), 0))
+        # Row 0 is the state and the rest its covariance, so that one product updates both. The extra row and column
+        # stay zero: they are what a step shifts in.
+        self.moments = np.zeros((len(self.prior), self.size + 2, self.size + 1))
+
+    def forecasts(self, values: np.ndarray, origins: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Means and variances [series, horizon] from each origin. It goes on from the last call where it can."""
+        done = self.seen.shape[1]
+        if done > origins[0] or not np.array_equal(self.seen, values[:, :done], equal_nan=True):
+            self._restart()
+        starts, by_step = rows_by_start(first_steps(values)), np.ascontiguousarray(values.T)
+        begun = np.maximum.accumulate(~np.isnan(by_step), axis=0)
+        any_gap, by_step = (np.isnan(by_step) & begun).any(axis=1).tolist(), np.where(begun, by_step, 0)
+        self.moments[~begun[self.seen.shape[1] - 1] | (not self.seen.size), 1:-1, :-1] = np.eye(self.size)
+        for origin in origins:
+            for step in range(max(self.seen.shape[1], min(starts)), origin):
+                if step in starts:
+                    self.moments[starts[step], 0] = 0
+                    self.moments[starts[step], 1:-1, :-1] = self.prior[starts[step]]
+                self._advance(by_step[step], any_gap[step])
+            self.seen = values[:, :origin]
+            spread = np.einsum("shi,shi->sh", self.reading @ self.moments[:, 1:-1, :-1], self.reading)
+            yield (self.reading @ self.moments[:, 0, :-1, None])[..., 0], spread + self.later_noise
+
+    def _advance(self, values: np.ndarray, any_gap: bool) -> None:
+        moments = self.moments
+        if any_gap:
+            gaps = np.isnan(values)
+            values = np.where(gaps, moments[:, 0, 0], values)
+        gain = moments[:, 1, 1:] / moments[:, 1, :1]
+        state = moments[:, 0, 1:] + gain * (values - moments[:, 0, 0])[:, None] + self.feedback * values[:, None]
+        covariance = moments[:, 2:, 1:] - gain[:, :, None] * moments[:, 1, None, 1:]
+        if any_gap:  # the value stays unknown, and its variance spreads through the state
+            spread = self.feedback[gaps] + gain[gaps]
+            covariance[gaps] += spread[:, :, None] * spread[:, None] * moments[gaps, 1, 0, None, None]
+        moments[:, 0, :-1] = state
+        np.add(covariance, self.noise, out=moments[:, 1:-1, :-1])
+
+
+def _padded(values: np.ndarray, size: int) -> np.ndarray:
+    return np.concatenate([values, np.zeros(size - len(values))])
+
+
+def _prior(fit: ArimaFit, differences: int, size: int) -> np.ndarray:
+    """The first state's covariance: stationary for the ARMA part, diffuse for what differencing removes."""
+    transition, shock = np.eye(size, k=1), _padded(fit.ma, size)
+    transition[:, 0] = -_padded(fit.ar[1:], size)
+    covariance = solve_discrete_lyapunov(transition, np.outer(shock, shock), method="bilinear")
+    if differences:
+        unknown = convolution_matrix(fit.ar, differences)
+        covariance[: len(unknown), : len(unknown)] += DIFFUSE * unknown @ unknown.T
+    return (covariance + covariance.T) / 2
+
+
+class ArimaForecaster(Forecaster):
+    def __init__(
+        self,
+        fits: list[ArimaFit],
+        orders: Orders,
+        design: Design,
+        mean: np.ndarray,
+        scale: np.ndarray,
+        levels: tuple[float, ...],
+    ) -> None:
+        self.fits, self.orders, self.design = fits, orders, design
+        self.mean, self.scale, self.levels = mean, scale, levels
+        block = max(1, BLOCK_ENTRIES // max(len(fits[0].ar) + len(orders.differencing), len(fits[0].ma)) ** 2)
+        self.blocks = [slice(start, start + block) for start in range(0, len(fits), block)]
+        self.filters: list[KalmanFilter] = []
+
+    def predict(self, history: History, origins: np.ndarray) -> Forecast:
+        if not self.filters or self.filters[0].reading.shape[1] != history.horizon:
+            self.filters = [KalmanFilter(self.fits[b], self.orders.differencing, history.horizon) for b in self.blocks]
+        pairs = zip(self.design.regressors(history), self.fits, strict=True)
+        explained = np.array([regressors @ fit.coefficients for regressors, fit in pairs])
+        errors = (history.values[history.targets] - self.mean) / self.scale - explained[:, : history.steps]
+        moments = np.empty((len(origins), 2, len(errors), history.horizon))
+        for block, kalman in zip(self.blocks, self.filters, strict=True):
+            moments[:, :, block] = list(kalman.forecasts(errors[block], origins))
+        point = moments[:, 0] + explained[:, origins[:, None] + np.arange(history.horizon)].swapaxes(0, 1)
+        variance = np.maximum(moments[:, 1], 0) * np.array([[fit.variance] for fit in self.fits])
+        # A point of the season that was never observed is still diffuse: give it the series' own variance.
+        unseen = moments[:, 1] > DIFFUSE / 100 + 100 * np.concatenate([kalman.later_noise for kalman in self.filters])
+        deviation = np.sqrt(np.where(unseen, 1, variance))
+        return normal_forecast(self.mean + self.scale * point, self.scale * deviation, self.levels)

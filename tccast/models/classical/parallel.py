@@ -1,0 +1,43 @@
+"""Independent fits, spread over the cores when that pays."""
+
+import multiprocessing
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+FORKS = sys.platform == "linux"
+WORKER_SECONDS = 0.1 if FORKS else 3.0  # the work that repays starting a worker; a spawned one imports everything again
+
+
+def worker_count(seconds: float) -> int:
+    """How many processes to use for about this much work."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else min(os.cpu_count() or 1, 61)  # Windows' limit
+    return max(1, min(cores, int(seconds / WORKER_SECONDS)))
+
+
+def map_fits(fit: Callable[[Job], Result], jobs: Sequence[Job], seconds: float) -> Iterator[Result]:
+    """The results in order. `seconds` is a rough guess of the whole work on one core; it changes no result."""
+    workers = min(worker_count(seconds), len(jobs))
+    with threadpool_limits(1):  # the matrices are too small for threads
+        if workers <= 1:
+            yield from map(fit, jobs)
+            return
+        start = multiprocessing.get_context("fork" if FORKS else "spawn")
+        pool = ProcessPoolExecutor(workers, start, initializer=None if FORKS else _use_one_thread)
+        try:
+            yield from pool.map(fit, jobs, chunksize=max(1, len(jobs) // (16 * workers)))
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _use_one_thread() -> None:
+    import scipy.linalg  # noqa: F401  (only a library that is loaded can be limited)
+
+    threadpool_limits(1)

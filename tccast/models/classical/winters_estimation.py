@@ -1,0 +1,153 @@
+"""Least squares, which is maximum likelihood, for the weights and the first states of Holt-Winters."""
+
+from itertools import product
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.linalg import convolution_matrix, lapack
+from scipy.optimize import minimize
+
+from tccast.models.classical.panel import by_position, first_steps, observed_counts, observed_span
+from tccast.models.classical.winters_recursion import LEVEL, SEASON, SHARES, Recursion, share_bounds, weights
+
+NUDGE = 1e-7  # for derivatives
+MOST_ROUNDS = 30
+SETTLED = 0.02  # a gain in log-likelihood that is not worth another round
+
+
+class Additive:
+    """The additive form of one series is linear: ma(B) errors = ar(B) values - a term for the first states.
+
+    So one banded solve gives all errors, the first states have a closed form, and only the shares are searched.
+    """
+
+    def __init__(self, values: np.ndarray, season: int) -> None:
+        span = observed_span(values)
+        self.season, self.start, self.mean = season, span.start, float(np.nanmean(values))
+        values = np.pad(values[span], (0, max(0, season + 2 - len(values[span]))), constant_values=np.nan)
+        self.gaps, self.values = np.flatnonzero(np.isnan(values)), np.nan_to_num(values - self.mean)
+
+    def estimate(self, damped: bool) -> tuple[np.ndarray, float]:
+        """The parameters and their sum of squared errors."""
+        bounds = share_bounds(self.season, damped)
+        starts = np.clip(list(product((0.03, 0.3, 0.9), (0.02,), (0.02, 0.5), (0.95,))), *bounds.T)
+        start = min(starts, key=lambda shares: np.square(self._solve(shares)[0]).sum())
+        options = {"ftol": 1e-3 / len(self.values), "maxiter": 60}
+        best = minimize(self._loss_and_slope, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
+        errors, _, _, plain, echoes = self._solve(best)
+        # The level is left in the season, where it cannot be told from the season's mean.
+        effects = np.column_stack([np.append(np.full(self.season, best[3]), 0), self._season_effects(best[3])])
+        trend, *seasons = _ridge_solve(echoes @ effects, plain)
+        level = np.mean(seasons)
+        return np.r_[best, level + self.mean, trend, np.roll(seasons - level, self.start)], float(errors @ errors)
+
+    def _season_effects(self, phi: float) -> np.ndarray:
+        return convolution_matrix([1, -phi], self.season)
+
+    def _polynomials(self, shares: np.ndarray) -> np.ndarray:
+        """ar and ma, [2, season + 2]."""
+        alpha, beta, gamma, phi = map(float, weights(shares, self.season))
+        polynomials = np.zeros((2, self.season + 2))
+        polynomials[:, :2] = 1, -phi
+        polynomials[:, -2:] += (-1, phi), (gamma - 1, phi - gamma * phi)
+        polynomials[1, 1:-1] += alpha + beta * phi
+        polynomials[1, 2:] -= alpha * phi
+        return polynomials
+
+    def _solve(self, shares: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The errors; the values with forecasts in their gaps; the band; and the regression on the first states."""
+        (ar, ma), steps, size = self._polynomials(shares), len(self.values), self.season + 1
+        band = np.empty((steps, size + 1))
+        band[:] = ma
+        band[self.gaps] = ar  # at a gap the error is zero, and the unknown is minus the value
+        impulses = size if len(self.gaps) else 1  # without gaps, the others are the first one delayed
+        sides = np.full((steps, 1 + impulses), 1e-100, order="F")  # not zero: subnormal numbers are slow
+        sides[:, 0] = np.convolve(self.values, ar)[:steps]
+        np.fill_diagonal(sides[:, 1:], 1)
+        solved = lapack.dtbtrs(band.T, sides, uplo="L", diag="U", overwrite_b=1)[0]
+        plain, echoes = solved[:, 0], solved[:, 1:]
+        if not len(self.gaps):
+            echoes = sliding_window_view(np.append(np.zeros(size - 1), echoes), steps)[::-1].copy().T
+        plain_gaps, echo_gaps = plain[self.gaps], echoes[self.gaps]
+        plain[self.gaps] = echoes[self.gaps] = 0
+        first, completed = _ridge_solve(echoes, plain), self.values.copy()
+        completed[self.gaps] = echo_gaps @ first - plain_gaps
+        return plain - echoes @ first, completed, band.T, plain, echoes
+
+    def _loss_and_slope(self, shares: np.ndarray) -> tuple[float, np.ndarray]:
+        """The first states are at their best, so their own change adds nothing to the slope."""
+        errors, completed, band, _, _ = self._solve(shares)
+        adjoint = lapack.dtbtrs(band, errors[:, None], uplo="L", trans="T", diag="U")[0]
+        adjoint = np.append(adjoint, np.zeros(self.season + 1))
+        by_lag = np.array([np.correlate(adjoint, completed), -np.correlate(adjoint, errors)])
+        changes = np.array([self._polynomials(nudged) for nudged in shares + NUDGE * np.eye(4)])
+        total = errors @ errors + 1e-20
+        return 0.5 * np.log(total), ((changes - self._polynomials(shares)) * by_lag).sum(axis=(1, 2)) / NUDGE / total
+
+
+def _ridge_solve(columns: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """Least squares, with just enough ridge for a point of the season that is never observed."""
+    gram = columns.T @ columns
+    gram.flat[:: len(gram) + 1] += 1e-13 * gram.trace()
+    return lapack.dgesv(gram, columns.T @ target)[2]
+
+
+def estimate_multiplicative(values: np.ndarray, additive: np.ndarray, damped: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Parameters [series, parameters] and squared errors of positive series, starting from their additive shares.
+
+    This form is not linear. Levenberg-Marquardt runs on all series in step, each with its own damping and end.
+    """
+    parameters = _first_guess(values, additive)
+    low, high = np.full((2, parameters.shape[1]), [[-np.inf], [np.inf]])
+    low[SHARES], high[SHARES] = share_bounds(parameters[:, SEASON].shape[1], damped).T
+    low[LEVEL] = low[SEASON] = 1e-4
+    counts, caution, active = observed_counts(values), np.full(len(values), 1e-3), np.arange(len(values))
+    gram = _error_gram(values, parameters)
+    for _ in range(MOST_ROUNDS):
+        trial = _stepped(parameters[active], gram[active], caution[active], low, high)
+        trial_gram = _error_gram(values[active], trial)
+        gain = 0.5 * counts[active] * (1 - trial_gram[:, 0, 0] / (gram[active, 0, 0] + 1e-20))
+        better = gain > 0
+        parameters[active[better]], gram[active[better]] = trial[better], trial_gram[better]
+        caution[active] *= np.where(better, 0.2, 20)
+        active = active[(np.abs(gain) > SETTLED) & (caution[active] < 1e4) & (gram[active, 0, 0] > 1e-16)]
+        if not len(active):
+            break
+    return parameters, gram[:, 0, 0]
+
+
+def _first_guess(values: np.ndarray, additive: np.ndarray) -> np.ndarray:
+    season = additive[:, SEASON].shape[1]
+    early = np.where(np.cumsum(~np.isnan(values), axis=1) <= 2 * season, values, np.nan)
+    level, cycles = np.nanmean(early, axis=1, keepdims=True), by_position(early, season)
+    counts = (~np.isnan(cycles)).sum(axis=1)
+    seasons = np.where(counts > 0, np.nansum(cycles, axis=1) / np.maximum(counts, 1) / level, 1)
+    return np.hstack([additive[:, SHARES], level, np.zeros_like(level), seasons])
+
+
+def _error_gram(values: np.ndarray, parameters: np.ndarray) -> np.ndarray:
+    """[series, 1 + parameters, 1 + parameters]: products of the errors and their slopes, from one pass."""
+    size = parameters.shape[1]
+    trials = parameters.T[:, None] + NUDGE * np.eye(size, size + 1, k=1)[..., None]
+    start = first_steps(values).min()
+    errors = np.empty((len(values), values.shape[1] - start, size + 1))
+    with np.errstate(all="ignore"):  # a trial that overflows is turned down
+        for step, error in Recursion(trials, multiplicative=True).errors(values):
+            errors[:, step - start] = error.T
+        errors[..., 1:] -= errors[..., :1]
+        units = np.append(1, np.full(size, NUDGE))
+        gram = errors.swapaxes(1, 2) @ errors / np.outer(units, units)
+    gram[~np.isfinite(gram).all(axis=(1, 2))] = 1e100 * np.eye(size + 1)
+    return gram
+
+
+def _stepped(
+    parameters: np.ndarray, gram: np.ndarray, caution: np.ndarray, low: np.ndarray, high: np.ndarray
+) -> np.ndarray:
+    """One damped Gauss-Newton step, in the parameters that are not pressed against a bound."""
+    slope, curvature = gram[:, 1:, 0], gram[:, 1:, 1:]
+    free = ~(((parameters <= low) & (slope > 0)) | ((parameters >= high) & (slope < 0))) & (low < high)
+    diagonal = curvature.diagonal(axis1=1, axis2=2)
+    ridge = (caution[:, None] + 1e-8) * (diagonal + gram[:, :1, 0]) + 1e-12
+    system = curvature * free[:, None] * free[..., None] + ridge[..., None] * np.eye(len(low))
+    return np.clip(parameters - np.linalg.solve(system, (slope * free)[..., None])[..., 0], low, high)

@@ -1,0 +1,60 @@
+"""Seasonal ARIMA, estimated once by exact maximum likelihood and then filtered forward."""
+
+from typing import ClassVar
+
+from pydantic import Field
+
+from tccast.core.history import History
+from tccast.core.model import Context, Forecaster, Input, Model
+from tccast.models.classical.panel import fit_panel, too_short
+
+LONGEST_LAG = 200  # time grows with its square; a week of hours fits, a year of days does not
+SPARE_VALUES = 3
+
+
+class Sarima(Model):
+    libraries: ClassVar[tuple[str, ...]] = ("scipy.signal",)
+
+    p: int = Field(1, ge=0, le=8, description="Autoregressive terms.")
+    d: int = Field(1, ge=0, le=2, description="Differences.")
+    q: int = Field(1, ge=0, le=8, description="Moving-average terms.")
+    seasonal_p: int = Field(0, ge=0, le=2, description="Seasonal autoregressive terms.")
+    seasonal_d: int = Field(1, ge=0, le=1, description="Seasonal differences.")
+    seasonal_q: int = Field(1, ge=0, le=2, description="Seasonal moving-average terms.")
+    regressors: bool = Field(False, description="Regress on the known covariates and the public holidays.")
+    training_steps: int = Field(20_000, ge=1000, le=10_000_000, description="Estimate on at most this many steps.")
+
+    @property
+    def uses(self) -> frozenset[Input]:
+        return frozenset({"known", "holidays"} if self.regressors else ())
+
+    def objection(self, history: History, context: Context) -> str | None:
+        p, d, q = self._seasonal_orders(history.season)
+        if (lag := max(p + d, q) * history.season) > LONGEST_LAG:
+            return (
+                f"At a season of {history.season}, these orders reach {lag} steps back, and SARIMA is too slow beyond "
+                f"{LONGEST_LAG}. Choose a shorter season or lower seasonal orders, or use theta, prophet or lightgbm."
+            )
+        return too_short(
+            history, self._fewest(history.season), "Choose a shorter season or lower orders, or use theta."
+        )
+
+    def fit(self, history: History, context: Context) -> Forecaster:
+        if history.season == 1:
+            context.note(f"Without a season this is ARIMA({self.p},{self.d},{self.q}).")
+        return fit_panel(self._estimate, history, context, self._fewest(history.season), self.training_steps)
+
+    def _estimate(self, history: History, context: Context) -> Forecaster:
+        from tccast.models.classical.arima import fit_arima
+        from tccast.models.classical.arima_likelihood import Orders
+
+        orders = Orders(self.p, self.d, self.q, *self._seasonal_orders(history.season), history.season)
+        return fit_arima(history, context, orders)
+
+    def _seasonal_orders(self, season: int) -> tuple[int, int, int]:
+        return (self.seasonal_p, self.seasonal_d, self.seasonal_q) if season > 1 else (0, 0, 0)
+
+    def _fewest(self, season: int) -> int:
+        """What differencing and the autoregression use up, one value for each other parameter, and a few to spare."""
+        p, d, q = self._seasonal_orders(season)
+        return self.p + self.d + self.q + (p + d) * season + q + SPARE_VALUES
