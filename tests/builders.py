@@ -1,5 +1,7 @@
 """Small data sets and an in-process backtest, for tests."""
 
+import time
+
 import numpy as np
 
 from tccast.core.dataset import Dataset
@@ -29,3 +31,12 @@ def evaluate(name, dataset, settings=None, seed=0, **options):
     context = context_for(task, seed)
     result = backtest(find(name).configure("quick", settings), dataset, task, context)
     return score(result.errors, error_units(dataset, task)).values, result, context
+
+
+def until(condition, seconds=60):
+    """Wait for another process to bring something about."""
+    deadline = time.monotonic() + seconds
+    while not (outcome := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return outcome

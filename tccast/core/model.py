@@ -60,6 +60,19 @@ class Forecaster(ABC):
         return self
 
 
+@dataclass(frozen=True)
+class EachOrigin(Forecaster):
+    """Calls `forecast` once for each origin, with only what was knowable then, so it cannot leak.
+
+    `forecast` returns point values [targets, horizon].
+    """
+
+    forecast: Callable[[History], np.ndarray]
+
+    def predict(self, history: History, origins: np.ndarray) -> Forecast:
+        return Forecast(np.array([self.forecast(history.cut(int(origin))) for origin in origins], dtype=float))
+
+
 class Model(BaseModel, ABC):
     """Frozen, validated settings. The fields drive the form, `--set` and the cache key; defaults are `quick`."""
 
@@ -88,6 +101,10 @@ class Model(BaseModel, ABC):
     def objection(self, history: History, context: Context) -> str | None:
         """Why the model cannot take this task, and what to change. Must be quick and import no model library."""
         return None
+
+    def estimate_seconds(self, history: History, context: Context, origins: int) -> float:
+        """Roughly how long fitting and forecasting take on two processor cores."""
+        return 0.1
 
     @abstractmethod
     def fit(self, history: History, context: Context) -> Forecaster: ...

@@ -1,11 +1,13 @@
 """What a user can ask of a comparison. The fields drive the command line, the form and the Python verbs."""
 
-from typing import Literal
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel, Field
 
 Protocol = Literal["rolling", "paper"]
 Effort = Literal["quick", "standard", "paper"]
+Device = Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")]
 
 
 class TaskOptions(BaseModel, frozen=True, extra="forbid"):
@@ -29,7 +31,29 @@ class RunOptions(BaseModel, frozen=True, extra="forbid"):
     )
     repeats: int = Field(1, ge=1, le=100, description="How many seeds to train each random model with.")
     seed: int = Field(0, ge=0, lt=2**31 - 100, description="The first seed.")
-    device: str = Field(
-        "auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$", description="auto, cpu, mps, cuda or cuda:N, for the networks."
-    )
+    device: Device = Field("auto", description="auto, cpu, mps, cuda or cuda:N, for the networks.")
     name: str = Field("", max_length=200, description="A name to find the run by.")
+
+
+class CurveOptions(BaseModel, frozen=True, extra="forbid"):
+    """What to measure against input length."""
+
+    models: tuple[str, ...] = Field((), description="TCCT presets, with commas.")
+    lengths: tuple[Annotated[int, Field(ge=1, le=1_000_000)], ...] = Field(
+        (), description="Input lengths, with commas."
+    )
+    subject: Literal["network", "attention"] = Field(
+        "network", description="The whole network, or one attention block."
+    )
+    horizon: int = Field(48, ge=1, le=100_000, description="How many steps the network emits.")
+    effort: Effort = Field("quick", description="The size of the network; paper is width 512.")
+    batch: int | None = Field(None, ge=1, le=100_000, description="Windows in one step.")
+    precision: Literal["auto", "float32", "bfloat16"] = Field("auto", description="auto follows the hardware.")
+    device: Device = Field("auto", description="auto, cpu, mps, cuda or cuda:N.")
+
+
+def value_type(annotation: Any) -> tuple[Any, bool]:
+    """A field's type, and whether it may also be None."""
+    options = get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
+    kind = next(option for option in options if option is not NoneType)
+    return get_args(kind)[0] if get_origin(kind) is Annotated else kind, NoneType in options

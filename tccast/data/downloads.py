@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tccast.core.errors import InputError
 
-OnProgress = Callable[[float], None]
+OnProgress = Callable[[float], object]
 TIMEOUT_SECONDS = 10
 
 
@@ -44,7 +44,9 @@ class Download:
         for source in [f"{mirror}/{self.filename}", self.url] if mirror else [self.url]:
             http = pooch.HTTPDownloader(_Bar(self.size, on_progress), chunk_size=2**17, timeout=TIMEOUT_SECONDS)
             try:
-                pooch.retrieve(source, self.sha256, self.filename, folder, downloader=http if "://" in source else _copy)
+                pooch.retrieve(
+                    source, self.sha256, self.filename, folder, downloader=http if "://" in source else _copy
+                )
                 return path
             except OSError:
                 failures.append(f"{source} could not be reached")

@@ -71,12 +71,12 @@ def _week(random: np.random.Generator, dates: pd.Index, setting: np.ndarray) -> 
     week = WEEKS[setting] * random.lognormal(0, 0.04, (STORES, 7))
     closed = pd.to_datetime(list(holidays.country_holidays("FR", years=range(dates[0].year, dates[-1].year + 2))))
     eve = (dates + pd.Timedelta(days=1)).isin(closed)
-    return week[:, np.where(dates.isin(closed), 6, dates.dayofweek)] * np.where(eve, 1.15, 1)
+    return week[:, np.where(dates.isin(closed), 6, dates.day_of_week)] * np.where(eve, 1.15, 1)
 
 
 def _year(random: np.random.Generator, dates: pd.Index, region: np.ndarray) -> np.ndarray:
     """A winter high, and August holidays that move trade from the north and east to the coasts."""
-    day = dates.dayofyear.to_numpy()
+    day = dates.day_of_year.to_numpy()
     winter = random.uniform(0.06, 0.14, (STORES, 1)) * np.cos(2 * np.pi * (day - 15) / 365.25)
     august = np.array([-0.15, -0.10, 0.15, 0.10])[region, None] * np.exp(-0.5 * ((day - 222) / 12) ** 2)
     return 1 + winter + august

@@ -64,9 +64,19 @@ def shown(model: Model, dataset: Dataset, task: Task) -> History:
 
 
 def objection(model: Model, dataset: Dataset, task: Task) -> str | None:
-    """Why the model would be skipped, asked on the history that it would be fitted on."""
+    """Why the model would be skipped."""
+    return model.objection(_first_history(model, dataset, task), context_for(task))
+
+
+def estimate_seconds(model: Model, dataset: Dataset, task: Task) -> float:
+    fits = task.origin_count if task.refit else 1
+    history = _first_history(model, dataset, task)
+    return fits * model.estimate_seconds(history, context_for(task), task.origin_count // fits)
+
+
+def _first_history(model: Model, dataset: Dataset, task: Task) -> History:
     end = task.first_origin if model.holds_out or task.protocol == "rolling" else task.validation_start
-    return model.objection(shown(model, dataset, task).cut(end), context_for(task))
+    return shown(model, dataset, task).cut(end)
 
 
 def kept_origins(task: Task) -> np.ndarray:
@@ -113,7 +123,7 @@ class Trial:
                 context.report(Progress((index + FIT_SHARE + (1 - FIT_SHARE) * done) / len(groups)))
 
     def _fit(self, origin: int, context: Context) -> tuple[Forecaster, Forecaster | None]:
-        """The forecaster and, if fitting gave one, a rehearsal: a forecaster that has not learnt the validation block."""
+        """The forecaster and, if fitting gave one, a rehearsal: one that has not learnt the validation block."""
         started, history = time.perf_counter(), self.everything.cut(origin)
         rehearsal: Forecaster | None
         if self.task.protocol == "paper":
@@ -141,7 +151,10 @@ class Trial:
         # Whole horizons where the block has room, and otherwise as much of each as falls inside it.
         last = max(origin - horizon, (start + origin - 1) // 2)
         most = int(np.clip(CALIBRATION_POINTS // (len(past) * horizon), 3, CALIBRATION_ORIGINS))
-        origins = _spread(np.arange(start, last + 1), most)
+        candidates = np.arange(start, last + 1)
+        # Errors from a Sunday differ from those from a Tuesday, so keep to the scored origins' point of the season.
+        alike = candidates[(origin - candidates) % np.gcd(self.task.step, self.task.season) == 0]
+        origins = _spread(alike if len(alike) >= 3 else candidates, most)
         forecast = Forecast.join([self._floored(self._predict(rehearsal, o), o) for o in self._batches(origins)])
         errors = windows(np.pad(past, ((0, 0), (0, 1)), constant_values=np.nan), origins, horizon) - forecast.point
         errors[origins[:, None] <= np.isnan(past).argmin(axis=1)] = np.nan  # the series had not begun

@@ -82,7 +82,7 @@ class Scores:
 
 
 def score(errors: Errors, units: np.ndarray) -> Scores:
-    """Weight every observed point alike. `units` [targets] is the size of 1 on the scale that errors are reported in."""
+    """Weight every observed point alike. `units` [targets] is what counts as an error of 1 in each series."""
     points, actual, scaled = errors.count.sum(), errors.actual.sum(), errors.scaled
     mse = (errors.squared / units**2).sum() / points
     values = {

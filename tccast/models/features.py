@@ -22,9 +22,9 @@ def calendar(history: History) -> dict[str, tuple[np.ndarray, int]]:
             "second": (60, lambda: stamps.second, 60),
             "minute": (3600, lambda: stamps.minute, 60),
             "hour": (DAY, lambda: stamps.hour, 24),
-            "weekday": (7 * DAY, lambda: stamps.dayofweek, 7),
+            "weekday": (7 * DAY, lambda: stamps.day_of_week, 7),
             "day": (7 * DAY, lambda: stamps.day - 1, 31),
-            "day_of_year": (28 * DAY, lambda: stamps.dayofyear - 1, 366),
+            "day_of_year": (28 * DAY, lambda: stamps.day_of_year - 1, 366),
             "month": (0.9 * YEAR, lambda: stamps.month - 1, 12),
         }
         fields = {name: (np.asarray(get()), size) for name, (under, get, size) in cycles.items() if seconds < under}

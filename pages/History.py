@@ -1,0 +1,4 @@
+from tccast.ui import history, shell
+
+with shell.open_page("History"):
+    history.show()

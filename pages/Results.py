@@ -1,0 +1,4 @@
+from tccast.ui import results, shell
+
+with shell.open_page("Results"):
+    results.show()

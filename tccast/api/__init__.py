@@ -1,0 +1,1 @@
+"""The public verbs, shared by Python, the command line and the app."""

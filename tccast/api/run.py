@@ -1,0 +1,230 @@
+"""A comparison, whether it is queued, running or finished."""
+
+import shutil
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+
+from tccast.api.rows import Row, read_row
+from tccast.api.verdict import verdict
+from tccast.core.dataset import Dataset
+from tccast.core.errors import InputError, unknown
+from tccast.core.history import windows
+from tccast.core.task import Task
+from tccast.evaluation.backtest import error_units, kept_origins
+from tccast.evaluation.tables import forecast_table
+from tccast.jobs.job import ACTIVE, POLL_SECONDS, Job, Status
+from tccast.store.runs import RunFolder, RunSpec
+from tccast.workers import comparison
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+
+@dataclass(frozen=True)
+class State:
+    """A run at one moment."""
+
+    status: Status
+    rows: tuple[Row, ...]
+    metric: str  # what the rows are ranked by
+
+    @property
+    def active(self) -> bool:
+        return self.status in ACTIVE
+
+    @property
+    def ranked(self) -> list[Row]:
+        """The finished rows, best first."""
+        return sorted((row for row in self.rows if row.done), key=lambda row: row.metric(self.metric) or 0.0)
+
+    @property
+    def ordered(self) -> list[Row]:
+        """All rows: the ranked ones, then the rest."""
+        return [*self.ranked, *(row for row in self.rows if not row.done)]
+
+    @property
+    def fraction(self) -> float:
+        weights = [max(row.entry.estimated_seconds, 0.1) * len(row.entry.seeds) for row in self.rows]
+        return float(np.average([row.fraction for row in self.rows], weights=weights))
+
+    @property
+    def seconds_left(self) -> float:
+        return sum(row.seconds_left for row in self.rows)
+
+    def row(self, name: str) -> Row:
+        rows = {row.entry.name: row for row in self.rows}
+        if name not in rows:
+            raise unknown("model in this run:", name, rows)
+        return rows[name]
+
+    def finished(self, name: str) -> Row:
+        if not (row := self.row(name)).done:
+            raise InputError(f"{name} has no result: it is {row.status}. {row.reason or 'Wait for it to finish.'}")
+        return row
+
+
+class Run:
+    """A view of a run folder. Every call reads the folder afresh."""
+
+    def __init__(self, folder: RunFolder) -> None:
+        self.folder = folder
+        self.job = Job(folder.path)
+
+    @classmethod
+    def open(cls, run_id: str) -> Self:
+        return cls(RunFolder.find(run_id))
+
+    @classmethod
+    def all(cls) -> list[Self]:
+        """Newest first."""
+        return [cls(folder) for folder in RunFolder.all()]
+
+    def __repr__(self) -> str:
+        return f"<Run {self.id}: {self.title}, {self.status}>"
+
+    @property
+    def id(self) -> str:
+        return self.folder.path.name
+
+    @property
+    def spec(self) -> RunSpec:
+        return self.folder.spec
+
+    @property
+    def task(self) -> Task:
+        return self.spec.task
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.folder.dataset
+
+    @property
+    def title(self) -> str:
+        return self.spec.options.name or self.spec.about.title
+
+    @property
+    def status(self) -> Status:
+        return self.state().status
+
+    @cached_property
+    def error_units(self) -> np.ndarray:
+        rolling = self.task.protocol == "rolling"  # and so the data set need not be read
+        return np.ones(len(self.task.targets)) if rolling else error_units(self.dataset, self.task)
+
+    def state(self) -> State:
+        # The job first: if it ends in between, its last result is seen too, and nothing looks interrupted.
+        waiting = self.job.status
+        rows = tuple(read_row(self.folder, entry, waiting, self.error_units) for entry in self.spec.entries)
+        statuses = {row.status for row in rows}
+        status: Status = "done" if "done" in statuses else "failed"
+        if not statuses <= {"done", "skipped", "failed"}:
+            status = waiting
+        return State(status, rows, self._ranking_metric(rows))
+
+    def _ranking_metric(self, rows: tuple[Row, ...]) -> str:
+        if self.task.protocol == "paper":
+            return "mse"
+        # On a panel MAE would rank by the largest series alone.
+        scaled = len(self.task.targets) > 1 and all(row.metric("mase") is not None for row in rows if row.done)
+        return "mase" if scaled else "mae"
+
+    def launch(self, own_models: Mapping[str, bytes]) -> Self:
+        """Take what the cache has, and queue the rest."""
+        if missing := [unit for unit in self.folder.pending() if not self.folder.reuse_result(unit)]:
+            for unit in missing:
+                self.folder.forget(unit)
+            self.job.start(partial(comparison.work, self.folder.path, dict(own_models)))
+        return self
+
+    def wait(self, on_state: Callable[[State], None] | None = None) -> Self:
+        """Block until the run ends. An interrupt cancels it."""
+        with self.job.cancelled_on_interrupt():
+            while (state := self.state()).active:
+                if on_state:
+                    on_state(state)
+                time.sleep(POLL_SECONDS * len(state.rows) ** 0.5)  # watching must not slow what is timed
+        return self
+
+    def cancel(self) -> None:
+        """End the run's processes. Finished results stay."""
+        if self.state().active:
+            self.job.cancel()
+
+    def resume(self) -> Self:
+        """Queue what is missing: cancelled, interrupted, failed and skipped models."""
+        if not self.state().active:
+            self.job.cancel()  # its processes may still be winding down
+            for unit in self.folder.units:
+                self.folder.forget(unit)
+            self.launch({})
+        return self
+
+    def delete(self) -> None:
+        self.job.cancel()
+        shutil.rmtree(self.folder.path)
+
+    def listing(self) -> dict[str, Any]:
+        """One line of the history. A damaged run gives one too."""
+        try:
+            state = self.state()
+        except InputError as error:
+            return {"run": self.id, "title": str(error), "status": "damaged", "models": [], "best": None}
+        return {
+            "run": self.id,
+            "title": self.title,
+            "status": state.status,
+            "models": [entry.name for entry in self.spec.entries],
+            "best": state.ranked[0].entry.name if state.ranked else None,
+            "created": self.spec.created.isoformat(timespec="seconds"),
+            "data": self.spec.about.title,
+            "horizon": self.task.horizon,
+        }
+
+    def table(self) -> pd.DataFrame:
+        """One row a model, best first, indexed by model name."""
+        records = [row.record() for row in self.state().ordered]
+        return pd.DataFrame(records).set_index("model", drop=False).rename_axis(None)
+
+    def verdict(self) -> str:
+        state = self.state()
+        return verdict(state.ranked, state.metric, self.task)
+
+    def noise_floor(self) -> float | None:
+        """The MAE of the true mean on the scored points: about the best possible. Only simulated data has one."""
+        if not self.spec.about.simulated or self.dataset.true_mean is None:
+            return None
+        rows = self.dataset.rows(self.task.targets)
+        noise = np.abs(self.dataset.values[rows] - self.dataset.true_mean[rows]) / self.error_units[:, None]
+        return float(np.nanmean(windows(noise, self.task.origins, self.task.horizon)))
+
+    def summary(self) -> dict[str, Any]:
+        state = self.state()
+        return {
+            "run": self.id,
+            "status": state.status,
+            "data": self.spec.about.title,
+            "origins": self.task.origin_count,
+            **self.task.model_dump(include={"horizon", "lookback", "season", "protocol"}),
+            "ranked_by": state.metric,
+            "verdict": self.verdict(),
+            "noise_floor_mae": self.noise_floor(),
+            "notes": list(self.spec.notes),
+            "models": [row.record() for row in state.rows],
+        }
+
+    def backtests(self) -> pd.DataFrame:
+        """The scored forecasts beside the actual values, in the long layout. With repeats, the first seed's."""
+        forecasts = {row.entry.name: row.results[0].forecast for row in self.state().rows if row.done}
+        return forecast_table(forecasts, self.dataset, self.task, kept_origins(self.task))
+
+    def plot(self, series: str | None = None, origin: int = -1, models: list[str] | None = None) -> "Figure":
+        """The forecasts of one series from one of the kept origins. By default: the best three and the baseline."""
+        from tccast.api.figures import forecast_figure
+
+        return forecast_figure(self, self.state(), series, origin, models)

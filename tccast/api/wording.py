@@ -1,0 +1,77 @@
+"""Numbers and tasks as the app and the command line write them."""
+
+import math
+from datetime import datetime
+
+from tccast.api.run import Run
+from tccast.core.dataset import Dataset
+from tccast.core.grid import DAY, Grid
+from tccast.core.task import Task
+
+MISSING = "–"
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    """`digits` significant digits, without an exponent at everyday sizes."""
+    if value is None or math.isnan(value):
+        return MISSING
+    if value == 0 or not 1e-4 <= abs(value) < 1e9:
+        return f"{value:.{digits}g}"
+    return f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(value))))}f}"
+
+
+def metric_value(name: str, value: float | None, spread: float | None = None) -> str:
+    if value is not None and name == "coverage_80":
+        return f"{value:.0%}"
+    written = number(value, 4 if name in ("mae", "mse", "rmse") and (value or 0) >= 1 else 3)
+    return f"{written} ±{number(spread, 2)}" if spread else written
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return MISSING
+    if seconds < 0.1:
+        return "<0.1 s"
+    if seconds < 120:
+        return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
+def megabytes(value: float | None) -> str:
+    if value is None:
+        return MISSING
+    return "<1 MB" if value < 1 else f"{value:.0f} MB" if value < 1000 else f"{value / 1024:.1f} GB"
+
+
+def describe_task(task: Task, grid: Grid) -> str:
+    scale = "errors z-scored by the training rows" if task.protocol == "paper" else "errors in the data's units"
+    origins = f"{task.origin_count:,} origin{'s' * (task.origin_count > 1)}{', refitted' * task.refit}"
+    return (
+        f"{len(task.targets):,} series · horizon {task.horizon} {grid.unit} · lookback {task.lookback} · "
+        f"season {task.season} · {origins} · {scale}"
+    )
+
+
+def remarks(run: Run) -> list[tuple[str, str]]:
+    """(who it concerns, the remark), with equal remarks on several models said once."""
+    titles: dict[str, list[str]] = {note: [] for note in run.spec.notes}
+    rows = run.state().rows
+    for row in rows:
+        for remark in filter(None, (row.reason, *row.notes)):
+            titles.setdefault(remark, []).append(row.entry.title)
+    return [("All models" if len(who) in (0, len(rows)) else ", ".join(who), text) for text, who in titles.items()]
+
+
+def stamp(value: object, grid: Grid) -> str:
+    if not isinstance(value, datetime):
+        return f"step {value}"
+    seconds = grid.seconds or 0
+    return f"{value:%Y-%m-%d}" + ("" if seconds >= DAY else f" {value:%H:%M}" if seconds >= 60 else f" {value:%X}")
+
+
+def describe_dataset(dataset: Dataset) -> str:
+    grid, stamps = dataset.grid, dataset.stamps
+    return (
+        f"{len(dataset.series):,} series · {grid.label} · {dataset.steps:,} steps, "
+        f"{stamp(stamps[0], grid)} to {stamp(stamps[-1], grid)}"
+    )

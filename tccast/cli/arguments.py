@@ -1,0 +1,90 @@
+"""The command line's grammar. Options come from the same schemas as the app's forms."""
+
+import argparse
+from typing import Any, Literal, NoReturn, get_args, get_origin
+
+from pydantic import BaseModel
+
+from tccast.core.errors import InputError
+from tccast.core.options import CurveOptions, RunOptions, TaskOptions, value_type
+from tccast.data.options import ReadOptions
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See `{self.prog} --help`.")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="tccast", description="Which forecasting model should I use on this series?")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+
+    def command(name: str, summary: str, *, data: bool = False, run: bool = False, json: bool = True) -> Any:
+        sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if data:
+            sub.add_argument("data", metavar="DATA", help="A file, or a name from `tccast datasets`.")
+            _add_options(sub.add_argument_group("reading options, guessed when absent"), ReadOptions)
+        if run:
+            sub.add_argument("run", metavar="RUN", help="An id from `tccast runs`.")
+        if json:
+            sub.add_argument("--json", action="store_true", help="Print one JSON document; progress goes to stderr.")
+        return sub
+
+    app = command("app", "Open the dashboard.", json=False)
+    app.add_argument("--port", type=int, help="The port to listen on.")
+    command("datasets", "List the built-in data sets.")
+    models = command("models", "List the models, or one model's settings.")
+    models.add_argument("model", nargs="?", metavar="MODEL", help="Show this model's settings at each effort.")
+    command("inspect", "Show how a file is understood.", data=True)
+
+    compare = command("compare", "Backtest models and rank them.", data=True)
+    compare.add_argument("--models", help="Names from `tccast models`, with commas. Use one twice as lstm,lstm@wide.")
+    _add_settings(compare)
+    _add_options(compare, TaskOptions)
+    _add_options(compare, RunOptions)
+    _add_detach(compare)
+
+    example = command("example", "Run a ready-made comparison: the course module's table, or TCCT on ETT.")
+    example.add_argument("example", choices=("module", "tcct"))
+    _add_options(example, RunOptions)
+    _add_detach(example)
+
+    command("runs", "List earlier runs.")
+    command("show", "Show a run's table.", run=True)
+    command("cancel", "End a run. Finished results stay.", run=True)
+    _add_detach(command("resume", "Do what a run is missing.", run=True))
+    _add_options(command("profile", "Measure the TCCT networks' memory and time."), CurveOptions)
+    return parser
+
+
+def _add_settings(parser: Any) -> None:
+    parser.add_argument("--set", action="append", default=[], metavar="MODEL.KEY=VALUE", help="Change a model setting.")
+
+
+def _add_detach(parser: Any) -> None:
+    parser.add_argument("--detach", action="store_true", help="Return at once; the work goes on in the background.")
+
+
+def _add_options(parser: Any, schema: type[BaseModel]) -> None:
+    """Values stay text, for the schema to convert and check."""
+    for name, field in schema.model_fields.items():
+        kind, _ = value_type(field.annotation)
+        extra: dict[str, Any] = {}
+        if kind is bool:
+            extra["action"] = "store_true" if field.default is False else argparse.BooleanOptionalAction
+        elif get_origin(kind) is tuple:
+            extra["action"] = "append"
+        elif get_origin(kind) is Literal:
+            extra["choices"] = get_args(kind)
+        parser.add_argument(f"--{name.replace('_', '-')}", help=(field.description or "").replace("%", "%%"), **extra)
+
+
+def parse_settings(assignments: list[str]) -> dict[str, dict[str, str | None]]:
+    settings: dict[str, dict[str, str | None]] = {}
+    for assignment in assignments:
+        target, equals, value = assignment.partition("=")
+        model, _, key = target.rpartition(".")
+        if not (model and key and equals):
+            raise InputError(f"--set {assignment} is not of the form MODEL.KEY=VALUE, as in --set lstm.width=128.")
+        settings.setdefault(model, {})[key] = value or None
+    return settings

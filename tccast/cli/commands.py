@@ -1,0 +1,173 @@
+"""One function for each command. It returns the exit status, or None for success."""
+
+import subprocess
+import sys
+from argparse import Namespace
+from typing import Any, get_args
+
+from pydantic import BaseModel
+
+from tccast.api import comparing
+from tccast.api.curves import Curves
+from tccast.api.examples import EXAMPLES
+from tccast.api.inspecting import inspection
+from tccast.api.keywords import pick
+from tccast.api.loading import is_downloaded, load
+from tccast.api.run import Run
+from tccast.api.wording import MISSING, describe_dataset, number
+from tccast.cli import output
+from tccast.cli.arguments import parse_settings
+from tccast.core.dataset import Dataset
+from tccast.core.options import CurveOptions, Effort, RunOptions, TaskOptions
+from tccast.data.builtin import BUILT_IN
+from tccast.data.options import ReadOptions
+from tccast.models.catalogue import catalogue, find
+from tccast.store.workspace import PACKAGE
+
+SERIES_SHOWN = 20
+
+
+def app(arguments: Namespace) -> int:
+    site = PACKAGE / "site" if (PACKAGE / "site").is_dir() else PACKAGE.parent
+    port = ["--server.port", str(arguments.port)] if arguments.port else []
+    # Streamlit reads the .streamlit folder beside the script, which keeps it on loopback.
+    return subprocess.call([sys.executable, "-P", "-m", "streamlit", "run", str(site / "app.py"), *port])
+
+
+def datasets(arguments: Namespace) -> None:
+    records = [
+        {"name": entry.key, "summary": entry.summary, "credit": entry.credit, "ready": is_downloaded(entry)}
+        for entry in BUILT_IN.values()
+    ]
+    if arguments.json:
+        return output.print_json(records)
+    rows = ([r["name"], "ready" if r["ready"] else "downloads on use", r["summary"], r["credit"]] for r in records)
+    return output.print_table(["Name", "State", "What it is", "Source"], rows)
+
+
+def models(arguments: Namespace) -> None:
+    if arguments.model:
+        listing = find(arguments.model)
+        efforts = {effort: listing.configure(effort).model_dump(mode="json") for effort in get_args(Effort)}
+        records = [
+            {"setting": name, **{effort: efforts[effort][name] for effort in efforts}, "meaning": field.description}
+            for name, field in listing.model_class.model_fields.items()
+        ]
+    else:
+        records = [{"name": one.name, "family": one.family, "summary": one.summary} for one in catalogue().values()]
+    if arguments.json:
+        output.print_json(records)
+    elif records:
+        output.print_table([key.capitalize() for key in records[0]], (record.values() for record in records))
+    else:
+        output.say(f"{arguments.model} has no settings.")
+
+
+def inspect(arguments: Namespace) -> None:
+    dataset = _load(arguments)
+    report = inspection(dataset)
+    if arguments.json:
+        return output.print_json(report)
+    output.say(dataset.about.title, "bold")
+    output.say(f"{describe_dataset(dataset)} · season {report['season']}")
+    if dataset.about.credit:
+        output.say(dataset.about.credit, "dim")
+    rows = [[one["name"], f"{one['observed']:,}", f"{one['sum']:,.2f}"] for one in report["series"][:SERIES_SHOWN]]
+    if (more := len(report["series"]) - SERIES_SHOWN) > 0:
+        rows.append([f"and {more:,} more", "", ""])
+    output.print_table(["Series", "Observed", "Sum"], rows, (1, 2))
+    if report["covariates"]:
+        output.print_table(["Covariate", "Role", "Type"], (one.values() for one in report["covariates"]))
+    for note in report["notes"]:
+        output.say(f"- {note}")
+    return None
+
+
+def compare(arguments: Namespace) -> int:
+    run = comparing.compare(
+        _load(arguments),
+        arguments.models or comparing.DEFAULT_MODELS,
+        settings=parse_settings(arguments.set),
+        detach=True,
+        **_given(arguments, TaskOptions, RunOptions),
+    )
+    return _follow(run, arguments)
+
+
+def example(arguments: Namespace) -> int:
+    options = pick(RunOptions, vars(arguments))
+    with output.progress_bar() as update:
+        comparison = EXAMPLES[arguments.example].comparison(options, lambda fraction: update(fraction, "Downloading"))
+    return _follow(comparison.start(), arguments)
+
+
+def runs(arguments: Namespace) -> None:
+    records = [run.listing() for run in Run.all()]
+    if arguments.json:
+        return output.print_json(records)
+    if not records:
+        return output.say("No runs yet. Try `tccast compare pharmacy`.")
+    rows = ([r["run"], r["title"], r["status"], len(r["models"]), r["best"] or MISSING] for r in records)
+    return output.print_table(["Run", "Title", "Status", "Models", "Best"], rows, (3,))
+
+
+def show(arguments: Namespace) -> None:
+    _print(Run.open(arguments.run), arguments)
+
+
+def cancel(arguments: Namespace) -> None:
+    run = Run.open(arguments.run)
+    run.cancel()
+    _print(run, arguments)
+
+
+def resume(arguments: Namespace) -> int:
+    return _follow(Run.open(arguments.run).resume(), arguments)
+
+
+def profile(arguments: Namespace) -> None:
+    lists = {name: ",".join(given).split(",") for name in ("models", "lengths") if (given := getattr(arguments, name))}
+    curves = Curves(pick(CurveOptions, vars(arguments) | lists)).start()
+    with output.progress_bar() as update:
+        points = curves.wait(lambda fraction: update(fraction, "Measuring")).points()
+    if arguments.json:
+        return output.print_json({"device": points[0].device, "points": [point.model_dump() for point in points]})
+    first = points[0]
+    output.say(
+        f"{first.subject} · {first.device} · {first.precision} · width {first.width} · batch {first.batch}", "bold"
+    )
+    rows = [
+        [
+            point.model,
+            point.length,
+            f"{number(point.step_ms)} ±{number(point.step_spread_ms, 1)}" if point.step_ms else "out of memory",
+            *map(number, (point.inference_ms, point.peak_mb, point.gflop)),
+            f"{point.parameters:,}",
+            point.kernel,
+        ]
+        for point in points
+    ]
+    headers = ["Model", "Length", "Step ms", "Inference ms", "Peak MB", "GFLOP", "Parameters", "Kernel"]
+    return output.print_table(headers, rows, range(1, 7))
+
+
+def _given(arguments: Namespace, *schemas: type[BaseModel]) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for schema in schemas for name in schema.model_fields}
+
+
+def _load(arguments: Namespace) -> Dataset:
+    with output.progress_bar() as update:
+        options = _given(arguments, ReadOptions)
+        return load(arguments.data, on_progress=lambda fraction: update(fraction, "Downloading"), **options)
+
+
+def _follow(run: Run, arguments: Namespace) -> int:
+    _print(run if arguments.detach else output.follow(run), arguments)
+    return 0 if arguments.detach or run.status == "done" else 1
+
+
+def _print(run: Run, arguments: Namespace) -> None:
+    if arguments.json:
+        output.print_json(run.summary())
+    else:
+        output.print_run(run)

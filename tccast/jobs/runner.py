@@ -1,0 +1,60 @@
+"""The detached process: it waits for its turn, has a child do the work, and watches for a cancel."""
+
+import os
+import pickle
+import signal
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+from tccast.core.processes import kill_descendants, start_child
+from tccast.jobs.job import POLL_SECONDS, Job, is_held
+from tccast.store import workspace
+
+
+def main(job: Job) -> None:
+    work = sys.stdin.buffer.read()
+    ticket = workspace.folder("queue") / f"{time.time_ns()}-{os.getpid()}.lock"
+    with FileLock(job.running_lock), FileLock(ticket):
+        print("ready", flush=True)
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # the starter has stopped listening
+        while _anyone_ahead(ticket) and not job.cancel_request.exists():
+            time.sleep(POLL_SECONDS)
+        if not job.cancel_request.exists():
+            # The tickets give the order; this lock settles two that were drawn in the same instant.
+            with FileLock(workspace.home() / "machine.lock"):
+                job.has_machine.touch()
+                _supervise(job, work)
+    with suppress(OSError):
+        ticket.unlink()
+    if sys.platform != "win32":
+        os.killpg(os.getpid(), signal.SIGKILL)  # a crashed model's own children are nobody's descendants
+
+
+def _anyone_ahead(ticket: Path) -> bool:
+    for other in ticket.parent.glob("*.lock"):
+        if other.name < ticket.name:
+            if is_held(other):
+                return True
+            with suppress(OSError):
+                other.unlink()  # left by a runner that was killed
+    return False
+
+
+def _supervise(job: Job, work: bytes) -> None:
+    child = start_child(_do, work)
+    while child.is_alive() and not job.cancel_request.exists():
+        child.join(POLL_SECONDS)
+    kill_descendants()
+    child.join()
+
+
+def _do(work: bytes) -> None:
+    pickle.loads(work)()
+
+
+if __name__ == "__main__":
+    main(Job(Path(sys.argv[1])))

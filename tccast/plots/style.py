@@ -1,0 +1,86 @@
+"""One look for every figure, and one line style for each model."""
+
+import html
+import zlib
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+# After Okabe and Ito, and Tol: told apart with any common colour blindness, on white and on near-black.
+BLUE, SKY, GREEN, ORANGE, RED = "#1F78C8", "#56B4E9", "#009E73", "#E69F00", "#D55E00"
+PINK, VIOLET, OLIVE, GREY = "#CC79A7", "#8A63D2", "#999933", "#8C8C8C"
+FAINT = "rgba(128,128,128,0.18)"
+
+# There are more models than safe colours, so relatives share a colour and differ in their dashes.
+_LINES = {
+    "naive": (GREY, "dot"),
+    "seasonal_naive": (GREY, "dash"),
+    "linear": (SKY, "solid"),
+    "croston": (OLIVE, "dot"),
+    "theta": (OLIVE, "dashdot"),
+    "holt_winters": (OLIVE, "solid"),
+    "sarima": (OLIVE, "dash"),
+    "lightgbm": (GREEN, "solid"),
+    "lightgbm_covariates": (GREEN, "dash"),
+    "prophet": (SKY, "dash"),
+    "chronos": (VIOLET, "dash"),
+    "chronos2": (VIOLET, "solid"),
+    "lstm": (PINK, "solid"),
+    "patchtst": (PINK, "dot"),
+    "temporal_transformer": (ORANGE, "dash"),
+    "tft": (PINK, "dash"),
+    "informer": (BLUE, "solid"),
+    "informer_plus": (ORANGE, "solid"),
+    "tcct_1": (RED, "dot"),
+    "tcct_2": (RED, "dash"),
+    "tcct_3": (RED, "solid"),
+    "tcct_4": (RED, "dashdot"),
+    "tcct_5": (RED, "longdash"),
+    "tcct_6": (RED, "longdashdot"),
+    "transformer": (BLUE, "dash"),
+    "transformer_tcct": (ORANGE, "dashdot"),
+    "logtrans": (BLUE, "dot"),
+    "logtrans_tcct": (ORANGE, "dot"),
+}
+_SPARE = [(colour, dash) for colour in (BLUE, SKY, GREEN, PINK, VIOLET, OLIVE) for dash in ("longdash", "longdashdot")]
+
+
+def line(name: str) -> dict[str, str]:
+    """The colour and dash of a model. Labelled copies and users' models get a spare pair, by their name."""
+    colour, dash = _LINES.get(name) or _SPARE[zlib.crc32(name.encode()) % len(_SPARE)]
+    return {"color": colour, "dash": dash}
+
+
+def tint(colour: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{opacity})"
+
+
+def label(text: str) -> str:
+    """Plotly reads tags in its labels, and users' text must stay text."""
+    return html.escape(text, quote=False)
+
+
+def styled(figure: go.Figure, height: int, **layout: Any) -> go.Figure:
+    """Colours of text and background are left to the theme."""
+    figure.update_layout(
+        height=height,
+        margin={"l": 0, "r": 8, "t": 8, "b": 0},
+        font={"size": 14},
+        legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"size": 13}},
+        hovermode="x unified",
+    )
+    axis = {"automargin": True, "title_standoff": 6, "title_font_size": 13, "tickfont_size": 13}
+    return figure.update_xaxes(axis).update_yaxes(axis).update_layout(**layout)
+
+
+def thin(values: np.ndarray, most: int = 3000) -> np.ndarray:
+    """Positions to draw: each bucket's lowest and highest value, so that no spike is lost. Wide gaps stay gaps."""
+    if len(values) <= most:
+        return np.arange(len(values))
+    size = -(-2 * len(values) // most)
+    buckets = np.pad(values, (0, -len(values) % size), constant_values=np.nan).reshape(-1, size)
+    gaps, starts = np.isnan(buckets), size * np.arange(len(buckets))
+    lowest, highest = np.where(gaps, np.inf, buckets).argmin(axis=1), np.where(gaps, -np.inf, buckets).argmax(axis=1)
+    return np.unique(np.concatenate([starts + lowest, starts + highest]))

@@ -1,0 +1,46 @@
+"""The code, libraries and hardware that produce a result."""
+
+import hashlib
+import json
+import os
+import platform
+from functools import cache
+from importlib.metadata import distributions
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from tccast.store.workspace import PACKAGE
+
+# A change anywhere in these can change a forecast, a score or a measurement.
+_ENGINE = ("core", "evaluation", "models", "nets", "profiling")
+_LIBRARIES = ("tccast", "numpy", "pandas", "scipy", "torch", "lightgbm", "statsmodels", "prophet", "holidays")
+
+
+@cache
+def versions() -> dict[str, str]:
+    found = {name: d.version for name in (*_LIBRARIES, "chronos-forecasting") for d in distributions(name=name)}
+    return {"python": platform.python_version(), **found}
+
+
+@cache
+def hardware() -> str:
+    cpuinfo = Path("/proc/cpuinfo")
+    lines = cpuinfo.read_text().splitlines() if cpuinfo.exists() else []
+    names = (line.split(":", 1)[1].strip() for line in lines if line.startswith("model name"))
+    processor = next(names, None) or platform.processor() or platform.machine()
+    return f"{processor}, {os.cpu_count()} cores, {psutil.virtual_memory().total / 2**30:.0f} GiB, {platform.system()}"
+
+
+@cache
+def _code_hash() -> str:
+    digest = hashlib.sha256(json.dumps(versions()).encode())
+    for path in sorted(path for layer in _ENGINE for path in (PACKAGE / layer).rglob("*.py")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+def cache_key(*inputs: Any) -> str:
+    """Equal only for the same JSON inputs, code, library versions and hardware."""
+    return hashlib.sha256(json.dumps([_code_hash(), hardware(), *inputs], sort_keys=True).encode()).hexdigest()[:20]

@@ -1,0 +1,72 @@
+"""What one fit of one model leaves behind."""
+
+from dataclasses import fields
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from tccast.core.forecast import Forecast
+from tccast.evaluation.backtest import Backtest
+from tccast.evaluation.metrics import Errors
+from tccast.store import archive
+
+_ERRORS = [field.name for field in fields(Errors)]
+
+
+class Losses(BaseModel):
+    """(step, loss) pairs."""
+
+    train: list[tuple[int, float | None]] = []
+    validation: list[tuple[int, float | None]] = []
+
+
+class Costs(BaseModel, frozen=True):
+    """The header of a result file."""
+
+    fit_seconds: float
+    predict_seconds: float
+    peak_mb: float
+    losses: Losses = Losses()
+    notes: tuple[str, ...] = ()
+    details: dict[str, Any] = {}
+
+    @property
+    def seconds(self) -> float:
+        return self.fit_seconds + self.predict_seconds
+
+
+class Result:
+    """A result file. The forecasts, which are most of it, are read on first use."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.costs = archive.read_header(path, Costs)
+        arrays = archive.read_arrays(path, [*_ERRORS, "step_errors"])
+        self.step_errors: np.ndarray = arrays.pop("step_errors")
+        self.errors = Errors(**arrays)
+
+    @cached_property
+    def forecast(self) -> Forecast:
+        return Forecast(**archive.read_arrays(self.path, ["point", "quantiles"]))
+
+
+def save_result(path: Path, backtest: Backtest, costs: Costs) -> None:
+    arrays = {**vars(backtest.errors), **vars(backtest.forecast), "step_errors": backtest.step_errors}
+    archive.write(path, costs, arrays)
+
+
+def open_result(path: Path) -> Result | None:
+    """None if the file is gone or damaged, so that the work counts as still to do."""
+    try:
+        stat = path.stat()
+        return _open(path, stat.st_mtime_ns, stat.st_size)
+    except (OSError, archive.Damaged):
+        return None
+
+
+@lru_cache(maxsize=64)
+def _open(path: Path, modified: int, size: int) -> Result:
+    return Result(path)

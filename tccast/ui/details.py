@@ -1,0 +1,81 @@
+"""What stands under a run's three panels."""
+
+import pandas as pd
+import streamlit as st
+
+from tccast.api import examples
+from tccast.api.run import Run, State
+from tccast.api.wording import duration, megabytes, metric_value, remarks
+from tccast.evaluation.metrics import METRICS
+from tccast.plots.forecasts import loss_plot
+from tccast.ui import shell, text
+
+
+def show(run: Run, state: State) -> None:
+    if notes := remarks(run):
+        text.points(f"{who}: {remark}" for who, remark in notes)
+    sections = {"The module's table": _module} if run.spec.group == "module" else {}
+    sections |= {"All scores": _scores, "Training": _training, "Settings and versions": _provenance}
+    # Only the open tab is computed.
+    for tab, section in zip(st.tabs(list(sections), key="details", on_change="rerun"), sections.values(), strict=True):
+        if tab.open:
+            with tab:
+                section(run, state)
+
+
+def _module(run: Run, state: State) -> None:
+    table = examples.module_table(state)
+    columns = [
+        text.Column("Model", figure=False),
+        text.Column(f"Our MAE, {run.task.origin_count} origins (rank)", "On the simulated store."),
+        text.Column("Our MAE, last window alone", "One test window, as in the module, from the same fitted models."),
+        text.Column("The module's MAE, on other data", examples.MODULE_CAVEAT),
+        text.Column("Time"),
+        text.Column("Memory"),
+    ]
+    text.table(columns, (text.Line(cells, name) for name, cells in examples.module_cells(table).items()))
+    text.points([*examples.ranking_differences(table), examples.MODULE_CAVEAT])
+
+
+def _scores(run: Run, state: State) -> None:
+    columns = [text.Column("Model", figure=False), *(text.Column(*words) for words in METRICS.values())]
+    columns += [text.Column("Fit", "With the fit that calibrates the band."), text.Column("Forecast")]
+    columns += [text.Column("Memory"), text.Column("Saw", "What the model was shown.", figure=False)]
+    lines = []
+    for row in state.ranked:
+        costs = row.results[0].costs
+        cells = [metric_value(name, row.metric(name), row.spread(name)) for name in METRICS]
+        cells += [duration(costs.fit_seconds), duration(costs.predict_seconds), megabytes(row.peak_mb)]
+        lines.append(text.Line([row.entry.title, *cells, row.entry.saw], row.entry.name))
+    text.table(columns, lines)
+    if run.spec.options.repeats > 1:
+        text.aside(f"± is the standard deviation over {run.spec.options.repeats} seeds.")
+
+
+def _training(run: Run, state: State) -> None:
+    rows = [row for row in state.rows if row.losses.train or row.losses.validation]
+    if not rows:
+        text.aside("Loss curves appear here for LightGBM and the networks, once they train.")
+    columns = st.columns(3)
+    for position, row in enumerate(rows):
+        with columns[position % len(columns)]:
+            text.section(row.entry.title)
+            shell.chart(loss_plot(row.entry.name, dict(row.losses), 240), f"loss.{position}")
+
+
+def _provenance(run: Run, state: State) -> None:
+    spec = run.spec
+    facts = [
+        f"Run {run.id}, at {spec.options.effort} effort with seed {spec.options.seed}.",
+        f"Data: {spec.about.title}. {spec.about.credit}",
+        f"Hardware: {spec.hardware}.",
+        ", ".join(f"{name} {version}" for name, version in spec.versions.items()),
+    ]
+    text.points(facts)
+    lines = []
+    for row in state.rows:
+        measured = row.results[0].costs.details if row.results else {}
+        plain = {name: value for name, value in measured.items() if pd.api.types.is_scalar(value)}
+        listed = [", ".join(f"{name} = {value}" for name, value in one.items()) for one in (row.entry.settings, plain)]
+        lines.append(text.Line([row.entry.title, *listed], row.entry.name))
+    text.table([text.Column(title, figure=False) for title in ("Model", "Settings", "As it ran")], lines)

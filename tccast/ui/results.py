@@ -1,0 +1,163 @@
+"""The page on which a run is watched and read."""
+
+import streamlit as st
+
+from tccast.api.curves import Curves
+from tccast.api.figures import forecast_figure, leading_models
+from tccast.api.rows import Row
+from tccast.api.run import Run, State
+from tccast.api.wording import describe_task, duration, megabytes, metric_value, number, stamp
+from tccast.evaluation.backtest import kept_origins
+from tccast.evaluation.metrics import METRICS
+from tccast.plots.forecasts import loss_plot
+from tccast.ui import curves_panel, details, shell, text
+
+POLL_SECONDS = 0.5
+PANEL_HEIGHT = 440
+COST_COLUMNS = (
+    text.Column("Time", "Seconds to fit, calibrate the band and forecast, without imports."),
+    text.Column("Memory", "The most main memory that the model added to its process."),
+)
+
+
+def show() -> None:
+    run = _chosen_run()
+    if run is None:
+        text.heading("No run yet")
+        text.notice("Choose models and press Start, or try an example on the home page. The results appear here.")
+        st.page_link(shell.PAGES["Models"], label="Choose models", icon=":material/arrow_forward:")
+        return
+    state, curves = run.state(), curves_panel.default_curves()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        data = f"{run.spec.about.title} · " * (run.title != run.spec.about.title)
+        text.heading(run.title, data + describe_task(run.task, run.dataset.grid))
+        _actions(run, state)
+    with st.container():
+        seen = _signature(state, curves)
+        if state.active or curves.active:
+            st.fragment(_watch, run_every=POLL_SECONDS)(run, curves, seen)
+        if not state.active:
+            _conclusion(run, state)
+    forecast, table, costs = st.columns([38, 37, 25], gap="medium")
+    with forecast:
+        _forecast(run, state)
+    with table, st.container(key="comparison"):
+        _table(run, state)
+    with costs:
+        curves_panel.show(curves)
+    details.show(run, state)
+
+
+def _chosen_run() -> Run | None:
+    """The URL's run, else this visitor's last, else the newest."""
+    if run_id := st.query_params.get("run"):
+        run = Run.open(run_id)
+    else:
+        runs = Run.all()
+        if not runs:
+            return None
+        run = next((run for run in runs if run.id == st.session_state.get("run")), runs[0])
+        st.query_params["run"] = run.id
+    st.session_state["run"] = run.id
+    return run
+
+
+def _actions(run: Run, state: State) -> None:
+    if state.active:
+        st.button("Cancel", on_click=run.cancel, icon=":material/stop:", help="Ends the run. Finished rows stay.")
+    elif not all(row.done for row in state.rows):
+        st.button("Resume", on_click=run.resume, icon=":material/play_arrow:", help="Tries the missing models again.")
+
+
+def _signature(state: State, curves: Curves) -> tuple[object, ...]:
+    return (state.status, *(row.status for row in state.rows), len(curves.points()), curves.active)
+
+
+def _watch(run: Run, curves: Curves, seen: tuple[object, ...]) -> None:
+    """The one part of the page that polls. The rest is redrawn only when something lands, so zooming is undisturbed."""
+    state = run.state()
+    if _signature(state, curves) != seen:
+        st.rerun()
+    if not state.active:
+        return
+    running = next((row for row in state.rows if row.status == "running"), None)
+    left, right = st.container(height=96, border=False).columns([60, 40], gap="medium", vertical_alignment="center")
+    with left:
+        if state.status == "queued":
+            stage = "Waiting for earlier work to finish, so that the timings mean something"
+        else:
+            stage = f"Fitting {running.entry.title}" if running else "Starting"
+        finished = sum(row.status not in ("queued", "running") for row in state.rows)
+        words = f"{stage} · {finished} of {len(state.rows)} models · about {duration(state.seconds_left)} left"
+        st.progress(min(state.fraction, 1.0), text.literal(words))
+    if running and (running.losses.train or running.losses.validation):
+        with right:
+            figure = loss_plot(running.entry.name, dict(running.losses), height=90)
+            legend = {"orientation": "v", "x": 1, "y": 1, "yanchor": "top"}
+            shell.chart(figure.update_layout(legend=legend, xaxis_title=None, yaxis_nticks=3), "live_loss")
+
+
+def _conclusion(run: Run, state: State) -> None:
+    if state.status in ("cancelled", "interrupted"):
+        text.notice(f"This run was {state.status}. The finished rows are below; press Resume for the rest.", "warning")
+    else:
+        text.notice(run.verdict())
+
+
+def _forecast(run: Run, state: State) -> None:
+    task, grid = run.task, run.dataset.grid
+    stamps = [stamp(value, grid) for value in run.dataset.stamps[kept_origins(task) - 1]]
+    finished = {row.entry.name: row.entry.title for row in state.ranked}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        text.section("Forecast")
+        with st.popover("Series, origin, models", icon=":material/tune:", type="tertiary"):
+            series = st.selectbox("Series", task.targets, key=f"{run.id}.series", persist_state="session")
+            origin = len(stamps) - 1
+            if len(stamps) > 1:
+                origin = st.select_slider(
+                    "Origin",
+                    range(len(stamps)),
+                    origin,
+                    stamps.__getitem__,
+                    key=f"{run.id}.origin",
+                    help="The last step that the models had seen.",
+                    persist_state="session",
+                )
+            models = st.multiselect(
+                "Models",
+                [row.entry.name for row in state.rows],
+                format_func=lambda name: state.row(name).entry.title,
+                placeholder="The best three and the baseline",
+                help="The band is that of the first one.",
+                key=f"{run.id}.models",
+                persist_state="session",
+                width=420,
+            )
+    shown = [name for name in models if name in finished] or leading_models(state)
+    figure = forecast_figure(run, state, series, origin, shown, shell.ink())
+    shell.chart(figure.update_layout(height=PANEL_HEIGHT - 40), "forecast")
+    band = f" The band is that of {finished[shown[0]]}." if shown else " Forecasts appear as models finish."
+    text.aside(f"{series}, forecast from {stamps[origin]}.{band}")
+
+
+def _table(run: Run, state: State) -> None:
+    text.section("Comparison")
+    metrics = [state.metric, "mase" if state.metric == "mae" else "mae", "coverage_80"]
+    columns = [text.Column("Model", "Under each name: what the model was shown.", figure=False)]
+    columns += [text.Column(*METRICS[name]) for name in metrics]
+    lines = [table_line(row, metrics, best=position == 0) for position, row in enumerate(state.ordered)]
+    if floor := run.noise_floor():
+        cells = [number(floor, 4) if name == "mae" else "" for name in metrics]
+        detail = "the simulation's true mean"
+        lines.append(text.Line(["Best possible", *cells, "", ""], detail=detail, look="quiet"))
+    text.table([*columns, *COST_COLUMNS], lines)
+
+
+def table_line(row: Row, metrics: list[str], best: bool) -> text.Line:
+    entry = row.entry
+    if not row.done:
+        status = row.status + ": see the notes below" * (row.status in ("skipped", "failed"))
+        return text.Line([entry.title, status], entry.name, look="quiet")
+    cells = [entry.title, *(metric_value(name, row.metric(name)) for name in metrics)]
+    cells += [duration(row.seconds), megabytes(row.peak_mb)]
+    return text.Line(cells, entry.name, entry.saw, "best" if best else "")

@@ -1,0 +1,170 @@
+"""The page on which models, lookback and horizon are chosen."""
+
+from typing import Any
+
+import streamlit as st
+
+from tccast.api.comparing import BASELINE, DEFAULT_MODELS, Comparison, Draft
+from tccast.api.keywords import pick
+from tccast.api.wording import describe_dataset, describe_task, duration
+from tccast.core.dataset import Dataset
+from tccast.core.errors import InputError
+from tccast.core.options import Effort, RunOptions, TaskOptions
+from tccast.core.task import Task
+from tccast.evaluation.planning import default_horizon, plan
+from tccast.models.catalogue import catalogue, find
+from tccast.plots.data import split_plot
+from tccast.ui import choice, shell, text
+from tccast.ui.forms import control
+
+_FAMILIES = {
+    "Baseline": "Seasonal naive is in every run: it is the bar to clear.",
+    "Regression": "Learn from lagged values; quick, and hard to beat.",
+    "Classical": "One statistical model for each series.",
+    "Pretrained": "No training. The weights are downloaded on first use.",
+    "Network": "Trained here, on the GPU if there is one.",
+    "TCCT": "The paper's encoder-decoder, with its parts switched on or off.",
+    "Plug-in": "From other installed packages.",
+}
+
+
+def show() -> None:
+    dataset = choice.dataset_of(choice.current())
+    top, message = st.container(horizontal=True, vertical_alignment="center"), st.container()
+    left, right = st.columns([6, 5], gap="large")
+    with left:
+        models = _models()
+    with right:
+        options = _main_options(dataset)
+        picture = st.container()
+    with st.expander("More options: scored series, season, protocol, repeats, device"):
+        options |= _more_options(dataset)
+    with st.expander("Model settings"):
+        models, settings = _settings(models, options["effort"])
+
+    with top:
+        text.heading("Choose models", f"{dataset.about.title} · {describe_dataset(dataset)}")
+        st.page_link(shell.PAGES["Data"], label="Change the data")
+    try:
+        comparison = Comparison(dataset, models, pick(TaskOptions, options), pick(RunOptions, options), settings)
+        draft = comparison.draft()
+    except InputError as error:
+        top.button("Start", type="primary", disabled=True, width=160)
+        with message:
+            text.notice(str(error), "error")
+        return
+    with picture:
+        _preview(dataset, draft)
+    if top.button("Start", type="primary", width=160, help="Trains in the background: you can close this tab."):
+        shell.go("Results", run=comparison.start().id)
+
+
+def _models() -> list[str]:
+    chosen = [BASELINE]
+    for family, about in _FAMILIES.items():
+        listings = [listing for listing in catalogue().values() if listing.family == family]
+        if names := [listing.name for listing in listings if listing.name != BASELINE]:
+            chosen += st.pills(
+                f"**{family}** · {about}",
+                names,
+                selection_mode="multi",
+                default=[name for name in names if name in DEFAULT_MODELS],
+                format_func=lambda name: text.literal(find(name).title),
+                help="\n".join(f"- **{text.literal(one.title)}**: {text.literal(one.summary)}" for one in listings),
+                key=f"models.{family}",
+                persist_state="session",
+                wrap=True,
+            )
+    return chosen
+
+
+def _key(dataset: Dataset, name: str) -> str:
+    """A horizon typed for one data set does not carry over to the next."""
+    return f"task.{dataset.fingerprint}.{name}"
+
+
+def _automatic(dataset: Dataset) -> Task | None:
+    """The task that the current entries give, to show what an empty field stands for."""
+    typed = {name: st.session_state.get(_key(dataset, name)) for name in TaskOptions.model_fields}
+    try:
+        return plan(dataset, pick(TaskOptions, typed))
+    except InputError:
+        return None
+
+
+def _task_control(dataset: Dataset, name: str, automatic: object = None, **extra: Any) -> Any:
+    extra.setdefault("hint", f"{automatic} (auto)" if automatic else "auto")
+    return control(TaskOptions, name, TaskOptions.model_fields[name].default, _key(dataset, name), **extra)
+
+
+def _main_options(dataset: Dataset) -> dict[str, Any]:
+    task = _automatic(dataset)
+    with st.container(horizontal=True):
+        options = {
+            "horizon": _task_control(dataset, "horizon", default_horizon(dataset)),
+            "lookback": _task_control(dataset, "lookback", task and task.lookback),
+            "origins": _task_control(dataset, "origins", task and task.origin_count),
+        }
+    with st.container(horizontal=True):
+        options["effort"] = control(RunOptions, "effort", "quick", "run.effort")
+        options["protocol"] = _task_control(dataset, "protocol")
+    return options
+
+
+def _more_options(dataset: Dataset) -> dict[str, Any]:
+    task = _automatic(dataset)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        options = {
+            "score": _task_control(dataset, "score", choices=dataset.series, hint="all series"),
+            "season": _task_control(dataset, "season", task and task.season),
+            "step": _task_control(dataset, "step", task and task.step),
+            "refit": _task_control(dataset, "refit"),
+        }
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        for name, field in RunOptions.model_fields.items():
+            if name != "effort":
+                options[name] = control(RunOptions, name, field.default, f"run.{name}", hint="none")
+    return options
+
+
+def _settings(models: list[str], effort: Effort) -> tuple[list[str], dict[str, dict[str, Any]]]:
+    """The models with any second copies, and the settings that differ from the effort's."""
+    adjustable = [name for name in models if find(name).model_class.model_fields]
+    with st.container(horizontal=True):
+        picker = st.container()
+        twice = st.multiselect(
+            "Run twice",
+            adjustable,
+            format_func=_title,
+            placeholder="none",
+            help="Adds a second row of a model, to give it other settings.",
+            key="run.twice",
+            persist_state="session",
+        )
+    names = [*adjustable, *(f"{name}@2" for name in twice)]
+    # Kept apart from the widgets, since only one model's widgets are on the page at a time.
+    changes: dict[str, dict[str, Any]] = st.session_state.setdefault(f"settings.{effort}", {})
+    if name := picker.selectbox("Model", names, format_func=_title, help="The model whose settings are shown."):
+        defaults = dict(model := find(name.partition("@")[0]).configure(effort))
+        columns, values = st.columns(4), {}
+        for position, (field, default) in enumerate(defaults.items()):
+            with columns[position % len(columns)]:
+                values[field] = control(type(model), field, default, f"settings.{effort}.{name}.{field}")
+        changes[name] = {field: value for field, value in values.items() if value != defaults[field]}
+    return list(dict.fromkeys([*models, *names])), {name: changes[name] for name in names if changes.get(name)}
+
+
+def _title(name: str) -> str:
+    return find(name.partition("@")[0]).title + " (2)" * ("@" in name)
+
+
+def _preview(dataset: Dataset, draft: Draft) -> None:
+    task, entries = draft.spec.task, draft.spec.entries
+    shell.chart(split_plot(dataset, task.targets[0], task, shell.ink(), height=210), "split")
+    seconds = sum(e.estimated_seconds * len(e.seeds) for e in entries if e.name not in draft.objections)
+    text.aside(f"{describe_task(task, dataset.grid)}. {len(entries)} models, roughly {duration(seconds)} on a CPU.")
+    for entry in entries:
+        if reason := draft.objections.get(entry.name):
+            text.notice(f"{entry.title} will be skipped. {reason}", "warning")
+    for note in draft.spec.notes:
+        text.notice(note, "warning")

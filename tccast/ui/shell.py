@@ -1,0 +1,57 @@
+"""What every page starts with. A cold link to a page skips app.py, so each page calls `open_page` itself."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import streamlit as st
+
+from tccast.core.errors import InputError
+from tccast.ui import text
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+PAGES = {
+    "Home": "app.py",
+    "Data": "pages/Data.py",
+    "Models": "pages/Models.py",
+    "Results": "pages/Results.py",
+    "History": "pages/History.py",
+}
+
+
+@contextmanager
+def open_page(title: str) -> Iterator[None]:
+    """Draws the navigation, and shows bad input as a message instead of a traceback."""
+    st.set_page_config(page_title=f"{title} · tccast", page_icon="📈", layout="wide")
+    st.html(Path(__file__).with_name("style.css"))
+    with st.container(key="navigation", horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.html('<div class="brand">tc<span>cast</span></div>', width="content")
+        for name, script in PAGES.items():
+            st.container(key="here" if name == title else None, width="content").page_link(script, label=name)
+    with explained():
+        yield
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    try:
+        yield
+    except (InputError, OSError) as error:
+        text.notice(str(error), "error")
+
+
+def go(page: str, **query: str) -> None:
+    st.switch_page(PAGES[page], query_params=query)
+
+
+def chart(figure: "Figure", key: str) -> None:
+    tools = {"displaylogo": False, "modeBarButtons": [["zoom2d", "pan2d", "resetScale2d", "toImage"]]}
+    st.plotly_chart(figure, key=key, config=tools)
+
+
+def ink() -> str:
+    """The colour of actual values, which must stand out from the background."""
+    return "#E8ECF1" if st.context.theme.type == "dark" else "#1B2430"

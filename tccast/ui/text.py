@@ -1,0 +1,79 @@
+"""Text and small tables. They are written as escaped HTML, since Markdown would act on users' names and messages."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from html import escape
+from typing import Literal
+
+import streamlit as st
+
+from tccast.plots.style import line
+
+
+def heading(title: str, subtitle: str = "") -> None:
+    st.html(f'<div class="heading"><h1>{escape(title)}</h1><p>{escape(subtitle)}</p></div>')
+
+
+def section(title: str) -> None:
+    st.html(f'<p class="section">{escape(title)}</p>')
+
+
+def aside(words: str) -> None:
+    st.html(f'<p class="aside">{escape(words)}</p>')
+
+
+def notice(words: str, kind: Literal["info", "warning", "error"] = "info") -> None:
+    role = "alert" if kind == "error" else "status"
+    st.html(f'<div class="notice {kind}" role="{role}">{escape(words)}</div>')
+
+
+def points(items: Iterable[str]) -> None:
+    st.html(f'<ul class="points">{"".join(f"<li>{escape(item)}</li>" for item in items)}</ul>')
+
+
+def literal(words: str) -> str:
+    """For widget labels, which only take Markdown."""
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", words)
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    explanation: str = ""
+    figure: bool = True
+
+
+@dataclass(frozen=True)
+class Line:
+    """A table row. With `model`, the first cell gets that model's line style, and `detail` under it."""
+
+    cells: Sequence[str]
+    model: str = ""
+    detail: str = ""
+    look: Literal["", "best", "quiet"] = ""
+
+
+def table(columns: Sequence[Column], lines: Iterable[Line], height: int | None = None) -> None:
+    classes = [' class="figure"' if column.figure else "" for column in columns]
+    hints = [f' title="{escape(column.explanation)}"' if column.explanation else "" for column in columns]
+    head = "".join(
+        f"<th{c}{hint}>{escape(col.title)}</th>" for col, c, hint in zip(columns, classes, hints, strict=True)
+    )
+    body = "".join(_row(row, classes) for row in lines)
+    limit = f' style="max-height:{height}px"' if height else ""
+    st.html(f'<div class="scroll"{limit}><table class="plain"><thead><tr>{head}</tr></thead>{body}</table></div>')
+
+
+def _row(row: Line, classes: list[str]) -> str:
+    cells = [escape(cell) for cell in row.cells]
+    if row.model:
+        style = line(row.model)
+        border = {"solid": "solid", "dot": "dotted"}.get(style["dash"], "dashed")
+        cells[0] = f'<span class="swatch" style="border-top:3px {border} {style["color"]}"></span>{cells[0]}'
+    if row.detail:
+        cells[0] += f"<small>{escape(row.detail)}</small>"
+    # A short row's last cell takes up the rest.
+    spans = [""] * (len(cells) - 1) + [f' colspan="{len(classes) - len(cells) + 1}"']
+    joined = "".join(f"<td{kind}{span}>{cell}</td>" for cell, kind, span in zip(cells, classes, spans, strict=False))
+    return f'<tr class="{row.look}">{joined}</tr>'

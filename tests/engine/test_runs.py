@@ -1,0 +1,165 @@
+"""Background runs, with real processes."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+
+import tccast
+from tests.builders import dataset_of, seasonal_values, until
+
+DATA = dataset_of(seasonal_values(2, 120))
+
+
+def scripted(name, action):
+    """A user's model that does `action` when fitted. It is made here so that it is sent to the worker by value."""
+
+    def fit(self, history, context):
+        action()
+        return tccast.EachOrigin(lambda seen: np.ones((len(seen.targets), seen.horizon)))
+
+    return type(name, (tccast.Model,), {"fit": fit, "__module__": "__main__"})
+
+
+def gated(folder):
+    """A model that writes its process id, and then waits for a file called `open`."""
+
+    def wait():
+        (folder / "pid.draft").write_text(str(os.getpid()))
+        (folder / "pid.draft").replace(folder / "pid")
+        deadline = time.monotonic() + 60
+        while not (folder / "open").exists() and time.monotonic() < deadline:
+            time.sleep(0.02)
+
+    return scripted("Gated", wait)
+
+
+@pytest.fixture
+def held(tmp_path):
+    """A run whose last model is under way, and its processes from that model's up to the runner."""
+    run = tccast.compare(DATA, ["naive", gated(tmp_path)], detach=True)
+    until((tmp_path / "pid").exists)
+    process = psutil.Process(int((tmp_path / "pid").read_text()))
+    yield run, [process, *process.parents()[:3]]
+    run.job.cancel()
+
+
+def statuses(run):
+    return {row.entry.name: row.status for row in run.state().rows}
+
+
+def alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_rows_land_while_later_models_still_run(held, tmp_path):
+    run, _ = held
+    assert statuses(tccast.Run.open(run.id)) == {"naive": "done", "seasonal_naive": "done", "Gated": "running"}
+    (tmp_path / "open").touch()
+    assert run.wait().status == "done"
+
+
+def test_cancel_ends_every_process_and_keeps_finished_rows(held):
+    run, processes = held
+    run.cancel()
+    assert run.status == "cancelled"
+    assert statuses(run) == {"naive": "done", "seasonal_naive": "done", "Gated": "cancelled"}
+    until(lambda: not any(map(alive, processes)))
+
+
+@pytest.mark.parametrize(("victim", "row"), [(0, "failed"), (1, "failed"), (2, "interrupted"), (3, "interrupted")])
+def test_killing_any_process_leaves_a_true_status_and_no_process(held, victim, row):
+    run, processes = held
+    processes[victim].kill()
+    until(lambda: not any(map(alive, processes)))
+    assert statuses(run) == {"naive": "done", "seasonal_naive": "done", "Gated": row}
+
+
+def test_runs_take_the_machine_in_order_of_arrival(held, tmp_path):
+    log = tmp_path / "order"
+
+    def signing(name):
+        return scripted(name, lambda: log.write_text((log.read_text() if log.exists() else "") + name))
+
+    later = [tccast.compare(DATA, [signing(name)], detach=True) for name in "ABC"]
+    assert [run.status for run in later] == ["queued"] * 3
+    later[1].cancel()
+    (tmp_path / "open").touch()
+    assert [run.wait().status for run in later] == ["done", "cancelled", "done"]
+    assert list(dict.fromkeys(log.read_text())) == ["A", "C"]
+
+
+def test_a_model_that_crashes_or_raises_takes_only_its_own_row_down():
+    models = [scripted("Crash", lambda: os._exit(7)), scripted("Raise", lambda: 1 / 0), scripted("Fine", lambda: None)]
+    table = tccast.compare(DATA, models).table()
+    assert table["status"].to_dict() == {"seasonal_naive": "done", "Fine": "done", "Crash": "failed", "Raise": "failed"}
+    assert "exit code 7" in table.loc["Crash", "reason"]
+    assert "division by zero" in table.loc["Raise", "reason"]
+
+
+def test_an_equal_comparison_is_answered_from_the_cache_without_a_job():
+    first = tccast.compare(DATA, ["linear"], horizon=5)
+    again = tccast.compare(DATA, ["linear"], horizon=5, detach=True)
+    assert again.table().equals(first.table())
+    assert not again.job.log.exists()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"horizon": 6},
+        {"data": dataset_of(DATA.values + np.eye(2, 120))},
+        {"settings": {"linear": {"scope": "scored"}}},
+    ],
+)
+def test_other_data_task_or_settings_are_not_answered_from_the_cache(change):
+    asked = {"data": DATA, "models": ["linear"], "horizon": 5}
+    tccast.compare(**asked)
+    assert tccast.compare(**asked | change).job.log.exists()
+
+
+def test_a_truncated_result_is_not_shown_and_resume_redoes_only_that():
+    run = tccast.compare(DATA, ["naive", "linear"])
+    before = run.table()["mae"]
+    *kept, damaged = (row.results[0].path for row in run.state().rows)
+    written = [path.stat().st_mtime_ns for path in kept]
+    damaged.write_bytes(damaged.read_bytes()[:500])
+    until(lambda: statuses(run)["linear"] == "interrupted")
+    assert run.resume().wait().table()["mae"].equals(before)
+    assert [path.stat().st_mtime_ns for path in kept] == written
+
+
+def test_a_run_outlives_the_process_that_started_it():
+    script = "import tccast; print(tccast.compare('pharmacy', ['linear'], detach=True).id)"
+    run_id = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.strip()
+    assert tccast.Run.open(run_id).wait().status == "done"
+
+
+def test_a_model_can_appear_twice_with_different_settings():
+    settings = {"linear@alone": {"scope": "scored"}}
+    table = tccast.compare(DATA, "linear,linear@alone", settings=settings, score="s1").table()
+    assert table.loc[["linear", "linear@alone"], "saw"].tolist() == ["2 series", "1 series"]
+    assert table.loc["linear", "mae"] != table.loc["linear@alone", "mae"]
+
+
+def test_the_long_table_lines_forecasts_up_with_their_dates():
+    run = tccast.compare(dataset_of(np.arange(40.0)), ["naive"], horizon=3, origins=2)
+    table = run.backtests().query("model == 'naive'")
+    assert list(table.columns[:7]) == ["model", "unique_id", "cutoff", "ds", "y", "forecast", "q0.1"]
+    assert table["y"].tolist() == [34, 35, 36, 37, 38, 39]
+    assert table["forecast"].tolist() == [33] * 3 + [36] * 3
+    assert (table["ds"] - table["cutoff"]).dt.days.tolist() == [1, 2, 3] * 2
+
+
+@pytest.mark.parametrize("run_id", ["..", "../datasets", "20270101-000000-abcd", str(Path.home())])
+def test_a_run_id_cannot_name_another_folder(run_id):
+    with pytest.raises(tccast.InputError, match="There is no run"):
+        tccast.Run.open(run_id)
