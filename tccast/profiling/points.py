@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from tccast.core.errors import unknown
 from tccast.core.options import CurveOptions, Device, Effort
 from tccast.models.tcct_presets import PRESETS
+from tccast.nets.tcct.architecture import ATTENTION_TITLES
 
 Subject = Literal["network", "attention"]
 
@@ -21,8 +22,6 @@ DEFAULT_MODELS: dict[Subject, tuple[str, ...]] = {
 # What the paper says that CSPAttention saves, of one attention block and not of the whole network.
 CLAIMED_TIME_SAVING = 0.5
 CLAIMED_MEMORY_SAVING = 0.3
-
-_MECHANISMS = {"full": "Full", "probsparse": "ProbSparse", "logsparse": "LogSparse"}
 
 
 class Probe(BaseModel, frozen=True, extra="forbid"):
@@ -76,7 +75,7 @@ def probes_for(options: CurveOptions) -> list[Probe]:
 def block_title(model: str) -> str:
     """A preset's self-attention block, for a legend: 'ProbSparse, CSP'."""
     preset = PRESETS[model]
-    return f"{_MECHANISMS[preset['attention']]}, {'CSP' if preset['csp'] else 'canonical'}"
+    return f"{ATTENTION_TITLES[preset['attention']]}, {'CSP' if preset['csp'] else 'canonical'}"
 
 
 def theorem_weights(width: int, csp: bool) -> int:
