@@ -1,0 +1,67 @@
+"""Finding pretrained weights: in a folder, in the Hugging Face cache, or on the hub."""
+
+import io
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from tccast.core.errors import Unsuitable
+
+CONFIG, WEIGHTS = "config.json", "model.safetensors"  # data only: no code and no pickle is ever fetched or run
+PATIENCE_SECONDS = 5.0
+HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+
+
+def complaint(source: str) -> str | None:
+    """What is wrong with `source`, as far as can be told without the network."""
+    folder = Path(source).expanduser()
+    if folder.is_dir():
+        missing = [name for name in (CONFIG, WEIGHTS) if not (folder / name).is_file()]
+        return f"The folder '{source}' has no {missing[0]}. It needs {CONFIG} and {WEIGHTS}." if missing else None
+    if not HUB_NAME.fullmatch(source):
+        return f"The weights '{source}' are neither a folder nor a model name such as amazon/chronos-2."
+    return None
+
+
+def locate(source: str, report: Callable[[float], None]) -> Path:
+    """The folder with the two files. Only a download, which reports its share done, touches the network."""
+    if (folder := Path(source).expanduser()).is_dir():
+        return folder
+    import huggingface_hub as hub
+
+    try:
+        if not all(isinstance(hub.try_to_load_from_cache(source, name), str) for name in (CONFIG, WEIGHTS)):
+            # A download retries for minutes, on a timeout that the environment can override. This asks once.
+            hub.get_hf_file_metadata(hub.hf_hub_url(source, CONFIG), timeout=PATIENCE_SECONDS)
+            hub.hf_hub_download(source, CONFIG, tqdm_class=_bar(lambda share: None))
+            hub.hf_hub_download(source, WEIGHTS, tqdm_class=_bar(report))
+        return Path(hub.hf_hub_download(source, WEIGHTS, local_files_only=True)).parent
+    except Exception as error:  # the hub's client lets through the errors of whichever HTTP library it is built on
+        raise Unsuitable(
+            f"'{source}' could not be fetched: {_cause(error)}. Check the name and the connection, or put its "
+            f"{CONFIG} and {WEIGHTS} in a folder and give that as the `weights` setting."
+        ) from error
+
+
+def _cause(error: Exception) -> str:
+    status = getattr(getattr(error, "response", None), "status_code", None)
+    if status in (401, 403, 404):
+        return "the model hub has no such model, or none that you may read"
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror.lower()
+    return f"the model hub answered {status}" if status else "the model hub cannot be reached"
+
+
+def _bar(report: Callable[[float], None]) -> Any:
+    from tqdm import tqdm
+
+    class Bar(tqdm):
+        def __init__(self, **options: Any) -> None:
+            super().__init__(**options | {"file": io.StringIO(), "disable": False})
+
+        def display(self, *arguments: Any, **options: Any) -> None:
+            if self.total:
+                report(min(self.n / self.total, 1.0))
+
+    return Bar
