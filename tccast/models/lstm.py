@@ -15,10 +15,13 @@ if TYPE_CHECKING:
 
 
 class Lstm(NetworkModel):
+    bfloat16_width = 64
     efforts: ClassVar[dict[Effort, dict[str, Any]]] = {}
 
     layers: int = Field(2, ge=1, le=16, description="Stacked LSTM layers.")
     dropout: float = with_default("dropout", 0.2)
+    learning_rate: float = with_default("learning_rate", 1e-2)
+    clip: float | None = with_default("clip", 1.0)
     covariates: bool = Field(False, description="Also read the calendar, holidays and the declared covariates.")
 
     @property

@@ -1,7 +1,7 @@
 """The settings that all networks share. Importing this module does not import torch."""
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -36,11 +36,13 @@ class NetworkModel(PanelModel):
     libraries = ("torch",)
     holds_out = True
     seeded = True
+    # The width from which bfloat16 was measured to be faster, if that is not the usual one.
+    bfloat16_width: ClassVar[int | None] = None
 
     width: int = Field(64, ge=2, le=4096, description="The width of the hidden layers.")
     dropout: float = Field(0.1, ge=0, le=0.9, description="The share of hidden values dropped in training.")
     steps: int | None = Field(300, ge=1, le=10**8, description="The most training steps. Empty: only epochs count.")
-    epochs: int = Field(30, ge=1, le=10_000, description="The most passes over the training windows.")
+    epochs: int = Field(200, ge=1, le=10_000, description="The most passes over the training windows.")
     batch: int = Field(32, ge=1, le=65_536, description="Windows in one step.")
     learning_rate: float = Field(3e-3, gt=0, le=1, description="Adam's highest learning rate.")
     schedule: Schedule = Field(

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 class TemporalTransformer(AttentionModel):
+    bfloat16_width = 64
     efforts: ClassVar[dict[Effort, dict[str, Any]]] = {}
 
     layers: int = Field(2, ge=1, le=16, description="Causal attention blocks.")

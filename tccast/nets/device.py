@@ -22,10 +22,14 @@ def choose_device(name: str = "auto") -> torch.device:
     return torch.device(wanted)
 
 
-def choose_precision(name: str, device: torch.device, width: int) -> torch.dtype:
-    """The named precision; for "auto", bfloat16 only where it is the faster for a network of this width."""
+def choose_precision(name: str, device: torch.device, width: int, narrowest: int | None = None) -> torch.dtype:
+    """The named precision; for "auto", bfloat16 only where it is the faster for a network of this width.
+
+    `narrowest` is the width from which it pays for this kind of network, if that is not the usual one.
+    """
     if name == "auto":
-        return torch.bfloat16 if width >= NARROWEST_FOR_BFLOAT16 and has_bfloat16_units(device) else torch.float32
+        wide = width >= (narrowest or NARROWEST_FOR_BFLOAT16)
+        return torch.bfloat16 if wide and has_bfloat16_units(device) else torch.float32
     return {"float32": torch.float32, "bfloat16": torch.bfloat16}[name]
 
 

@@ -23,6 +23,7 @@ class Shape:
     known: Columns = ()
     past: Columns = ()
     static: Columns = ()
+    season: int = 1
 
     @property
     def emitted(self) -> int:

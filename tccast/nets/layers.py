@@ -6,6 +6,9 @@ from torch.nn import functional
 
 from tccast.nets.inputs import Inputs, Shape
 
+# Measured on a CPU in bfloat16, the fused kernel is 2 to 6 times slower up to here. Beyond, its memory counts for more.
+LONGEST_FOR_PLAIN_PRODUCTS = 384
+
 
 class Dropout(nn.Module):
     """Dropout with cheap masks on a CPU, where one random draw decides eight values. Rates go in steps of 1/256."""
@@ -24,6 +27,16 @@ class Dropout(nn.Module):
         return (x * kept).mul_(256 / (256 - self.threshold))
 
 
+def attend(query: Tensor, key: Tensor, value: Tensor, causal: bool) -> Tensor:
+    """Attention over [batch, heads, steps, width], by the fused kernel except where plain products are faster."""
+    steps = query.shape[2]
+    if query.device.type != "cpu" or query.dtype != torch.bfloat16 or steps > LONGEST_FOR_PLAIN_PRODUCTS:
+        return functional.scaled_dot_product_attention(query, key, value, is_causal=causal)
+    mask = query.new_full((steps, key.shape[2]), -torch.inf).triu(1) if causal else query.new_zeros(())
+    scores = torch.baddbmm(mask, query.flatten(0, 1), key.flatten(0, 1).mT, alpha=query.shape[3] ** -0.5)
+    return (scores.softmax(dim=2) @ value.flatten(0, 1)).unflatten(0, query.shape[:2])
+
+
 class SelfAttention(nn.Module):
     """Multi-head attention over [batch, steps, width], with one product for queries, keys and values."""
 
@@ -34,10 +47,9 @@ class SelfAttention(nn.Module):
         self.merge = nn.Linear(width, width)
 
     def forward(self, x: Tensor) -> Tensor:
-        query, key, value = (
-            part.transpose(1, 2) for part in self.project(x).unflatten(2, (3, self.heads, -1)).unbind(2)
-        )
-        attended = functional.scaled_dot_product_attention(query, key, value, is_causal=self.causal)
+        parts = self.project(x).unflatten(2, (3, self.heads, -1)).unbind(2)
+        query, key, value = (part.transpose(1, 2) for part in parts)
+        attended = attend(query, key, value, self.causal)
         return self.merge(attended.transpose(1, 2).flatten(2))
 
 

@@ -20,10 +20,13 @@ class LstmNetwork(nn.Module):
 
 
 def _initialise(lstm: nn.LSTM) -> None:
-    """As Keras does. With torch's default, the cells start out forgetting a season within a few steps."""
+    """Inputs that reach the gates at full strength, and cells that start out remembering.
+
+    From torch's default, the first few hundred steps learn the level and miss the season.
+    """
     for name, weights in lstm.named_parameters():
         if name.startswith("weight_ih"):
-            nn.init.xavier_uniform_(weights)
+            nn.init.normal_(weights, std=weights.shape[1] ** -0.5)
         elif name.startswith("weight_hh"):
             nn.init.orthogonal_(weights)
         else:

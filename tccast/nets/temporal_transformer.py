@@ -27,8 +27,8 @@ class CausalBlock(nn.Module):
 class TemporalTransformerNetwork(nn.Module):
     def __init__(self, shape: Shape, width: int, heads: int, layers: int, dropout: float) -> None:
         super().__init__()
-        self.embed = nn.Linear(lookback_columns(shape), width)
-        self.positions = nn.Parameter(0.5 * torch.randn(shape.lookback, width))
+        self.embed = nn.Linear(lookback_columns(shape), width, bias=False)
+        self.positions = nn.Parameter(_first_positions(shape, width))
         # From zero, so that a series that is seldom or never trained on is forecast as a typical one.
         self.series = nn.Parameter(torch.zeros(shape.series, width)) if shape.series > 1 else None
         self.blocks = nn.Sequential(*(CausalBlock(width, heads, dropout) for _ in range(layers)))
@@ -43,3 +43,10 @@ class TemporalTransformerNetwork(nn.Module):
 
     def forward(self, inputs: Inputs) -> Tensor:
         return self.head(self.encode(inputs).mean(dim=1), inputs)
+
+
+def _first_positions(shape: Shape, width: int) -> Tensor:
+    """Where the learned positions start: steps a season apart are alike, so attention finds the season early."""
+    period = shape.season if shape.season > 1 else shape.lookback
+    phases = torch.randn(min(period, shape.lookback), width)[torch.arange(shape.lookback) % period]
+    return phases + torch.linspace(-0.7, 0.7, shape.lookback)[:, None] * torch.randn(width)

@@ -96,7 +96,7 @@ class Training:
     def __post_init__(self) -> None:
         levels, device = emitted_levels(self.model, self.context), self.windows.device
         self.network = self.model.build(self.windows.shape(len(levels))).to(device)
-        precision = choose_precision(self.model.precision, device, self.model.width)
+        precision = choose_precision(self.model.precision, device, self.model.width, self.model.bfloat16_width)
         self.step = TrainingStep(self.model, self.network, precision, levels)
 
     def run(self) -> nn.Module:

@@ -18,7 +18,7 @@ class Windows:
         self, encoding: Encoding, history: History, lookback: int, normalise: bool, device: torch.device
     ) -> None:
         self.encoding, self.lookback, self.horizon = encoding, lookback, history.horizon
-        self.normalise, self.device = normalise, device
+        self.normalise, self.device, self.season = normalise, device, history.season
         present = ~np.isnan(history.values[encoding.rows])
         self._learnable = self._grouped(present & encoding.trained[:, None])[..., : encoding.outputs]
         self._values = self._tensor(self._grouped(encoding.z_scores(history.filled)))
@@ -38,7 +38,8 @@ class Windows:
             role: tuple(name for name, columns in variables for _ in range(columns.shape[2]))
             for role, variables in self._variables.items()
         }
-        return Shape(self.lookback, self.horizon, channels, self.encoding.outputs, quantiles, groups, **names)
+        sizes = (self.lookback, self.horizon, channels, self.encoding.outputs, quantiles, groups)
+        return Shape(*sizes, season=self.season, **names)
 
     def pairs(self, first: int, end: int) -> np.ndarray:
         """[windows, 2]: the origins from `first` on with a real value in their lookback, and one ahead before `end`."""
