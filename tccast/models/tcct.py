@@ -107,7 +107,9 @@ class Tcct(NetworkModel):
             context.note("This encoder does not distil, so it has no convolution to dilate.")
         origin = max(context.validation_start, history.steps - history.horizon)
         context.details.update(
-            mode=mode, kernel=_kernel(forecaster, history, origin), attention=attention_maps(forecaster, history, origin)
+            mode=mode,
+            kernel=_kernel(forecaster, history, origin),
+            attention=attention_maps(forecaster, history, origin),
         )
         return forecaster
 

@@ -97,7 +97,9 @@ class SelfAttention(nn.Module):
             self.mechanism = LogSparse()
             self.qkv = nn.ModuleList([TimeConvolution(width, 2 * width, CAUSAL_TAPS), Pointwise(width, width)])
         else:
-            self.mechanism = Full(masked) if architecture.attention == "full" else ProbSparse(masked, architecture.factor)
+            self.mechanism = (
+                Full(masked) if architecture.attention == "full" else ProbSparse(masked, architecture.factor)
+            )
             self.qkv = nn.ModuleList([Pointwise(width, 3 * width)])
         self.output = Pointwise(width, width)
 

@@ -18,13 +18,12 @@ KERNELS = {
     "ScaledDotProductCudnn": "cuDNN",
     "ScaledDotProductFused": "fused",
     "SafeSoftmax": "math",
-    "Softmax": "matmul",
-    "Addcmul": "diagonals",
+    "Softmax": "unfused",
 }
 
 
 def kernels_behind(output: Tensor) -> str:
-    """The attention kernels that computed `output`, which must carry gradients: 'flash + matmul'."""
+    """The attention kernels that computed `output`, which must carry gradients: 'flash + unfused'."""
     names = {name for node in _graph(output) for start, name in KERNELS.items() if node.name().startswith(start)}
     return " + ".join(sorted(names))
 
