@@ -18,11 +18,10 @@ from tccast.models.regression_windows import draw, spans
 if TYPE_CHECKING:
     from lightgbm import Booster
 
-PENALTIES = (1.0, 0.1, 0.01, 0.001)
-UNVALIDATED = (0.1, 30)  # the penalty and the number of trees when there is nothing to choose them on
+UNVALIDATED_TREES = 20  # when the validation block has nothing to choose their number on
 STEPS_A_WINDOW = (2, 8)  # how many steps of its horizon a window is asked about: in a large panel, and a small one
 VALIDATION_ROWS = 30_000
-LEAF_VALUES = 30  # distinct values of the series in a leaf
+LEAF_VALUES = 60  # distinct values of the series in a leaf
 EXPLAINED_ROWS = 64
 FIRST_FIT_SHARE = 0.6  # of the progress bar
 
@@ -42,7 +41,7 @@ class Boosting(PanelModel):
     )
     trees: int = Field(200, ge=1, le=20_000, description="The most trees; the validation block decides how many.")
     leaves: int = Field(31, ge=2, le=1_024, description="Leaves in a tree.")
-    learning_rate: float = Field(0.2, gt=0, le=1, description="The share of each tree's correction that is kept.")
+    learning_rate: float = Field(0.25, gt=0, le=1, description="The share of each tree's correction that is kept.")
     rows: int = Field(120_000, ge=1_000, le=5_000_000, description="The most training rows; more are sampled down.")
 
     @property
@@ -59,25 +58,17 @@ class Boosting(PanelModel):
         training = history.cut(context.validation_start)
         design = Design.choose(training)
         validation = self._examples(design, history, context.validation_start, VALIDATION_ROWS, context.seed)
-        if validation is None:
-            return self.learn(design, training, context, None, (UNVALIDATED[0],), min(self.trees, UNVALIDATED[1]))
-        return self.learn(design, training, context, validation, PENALTIES, self.trees)
+        most_trees = self.trees if validation else min(self.trees, UNVALIDATED_TREES)
+        return self.learn(design, training, context, validation, most_trees)
 
     def learn(
-        self,
-        design: Design,
-        history: History,
-        context: Context,
-        validation: Examples | None,
-        penalties: tuple[float, ...],
-        most_trees: int,
+        self, design: Design, history: History, context: Context, validation: Examples | None, most_trees: int
     ) -> "Trees":
-        """Learn from all of `history`, choosing among the penalties and numbers of trees on `validation`."""
+        """Learn from all of `history`, choosing the number of trees on `validation`."""
         training = self._examples(design, history, 0, self.rows, context.seed)
         if training is None:
-            return Trees(self, context, design, None, None, penalties[0], 0)
-        starts = LinearStart.fit(training, history.horizon, penalties)
-        best = int(np.argmin([validation.loss(s.predict(validation.table)) for s in starts])) if validation else 0
+            return Trees(self, context, design, None, None, 0)
+        start = LinearStart.fit(training, history.horizon)
 
         def report(count: int, training_loss: float, validation_loss: float | None) -> None:
             if history.steps > context.validation_start:
@@ -85,10 +76,10 @@ class Boosting(PanelModel):
             else:
                 context.report(Progress(FIRST_FIT_SHARE * count / most_trees, count, training_loss, validation_loss))
 
-        parameters = self._parameters(training.table, history, context.seed)
-        booster, count = grow(training, validation, starts[best], parameters, most_trees, report)
-        trees = Trees(self, context, design, starts[best], booster, penalties[best], count)
-        context.details.update(trees=count, penalty=penalties[best], training_rows=len(training.table))
+        parameters = self._parameters(training.table, context.seed)
+        booster, count = grow(training, validation, start, parameters, most_trees, report)
+        trees = Trees(self, context, design, start, booster, count)
+        context.details.update(trees=count, training_rows=len(training.table))
         context.details["explanation"] = trees.explain(training.thinned(EXPLAINED_ROWS).table)
         return trees
 
@@ -114,9 +105,9 @@ class Boosting(PanelModel):
         floored = (actual == 0) & ~(history.values < 0).any(axis=1)[table.series]
         return Examples(table, wanted, np.where(floored, 0, -np.inf).astype(np.float32), self.loss == "squared")
 
-    def _parameters(self, table: Table, history: History, seed: int) -> dict[str, Any]:
+    def _parameters(self, table: Table, seed: int) -> dict[str, Any]:
         # One value is the answer to several rows, and a leaf must not get away with remembering it.
-        repeats = len(table) / len(np.unique(table.series * history.steps + table.origins + table.ahead))
+        repeats = len(table) / table.distinct_steps
         return {
             "objective": "none",
             "metric": "none",
@@ -124,7 +115,7 @@ class Boosting(PanelModel):
             "learning_rate": self.learning_rate,
             "min_data_in_leaf": round(LEAF_VALUES * repeats),
             "lambda_l2": 10.0,
-            "feature_fraction": 0.5,
+            "feature_fraction": 0.35,
             "max_bin": 63,
             "bin_construct_sample_cnt": 20_000,
             "seed": seed,
@@ -141,7 +132,6 @@ class Trees(Forecaster):
     design: Design
     start: LinearStart | None  # None if no series ever departed from its base forecast
     booster: "Booster | None"
-    penalty: float
     count: int
 
     def predict(self, history: History, origins: np.ndarray) -> Forecast:
@@ -152,7 +142,7 @@ class Trees(Forecaster):
         return Forecast(point.reshape(len(rows), len(origins), -1)[order].swapaxes(0, 1))
 
     def extend(self, history: History) -> Forecaster:
-        return self.model.learn(Design.choose(history), history, self.context, None, (self.penalty,), self.count)
+        return self.model.learn(Design.choose(history), history, self.context, None, self.count)
 
     def explain(self, table: Table) -> dict[str, Any]:
         """Each group of features' share of the mean absolute contribution."""

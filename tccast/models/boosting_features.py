@@ -10,7 +10,15 @@ import numpy as np
 from tccast.core.dataset import Covariate
 from tccast.core.history import History
 from tccast.models.boosting_effects import Effects
-from tccast.models.boosting_lags import BASE_CYCLES, Lookback, Totals, base_and_scale, conditions, corrections
+from tccast.models.boosting_lags import (
+    BASE_CYCLES,
+    Lookback,
+    Totals,
+    base_and_scale,
+    conditions,
+    corrections,
+    prior_weights,
+)
 from tccast.models.features import calendar, holiday_counts
 from tccast.models.regression_windows import chunks
 
@@ -24,6 +32,7 @@ class Feature:
     name: str
     group: str  # what the explanation calls it
     linear: bool = False  # also an input of the linear start
+    prior: float = 0.0  # its weight there until the data say otherwise
     categorical: bool = False
 
 
@@ -45,6 +54,11 @@ class Table:
     @property
     def _arrays(self) -> tuple[np.ndarray, ...]:
         return self.matrix, self.series, self.origins, self.ahead, self.base, self.scale
+
+    @cached_property
+    def distinct_steps(self) -> int:
+        """How many values of the series the rows are about. Each is forecast from several origins."""
+        return len(np.unique(self.series << 32 | self.origins + self.ahead))
 
     def take(self, rows: np.ndarray) -> Self:
         return type(self)(self.features, *(array.take(rows, axis=-1) for array in self._arrays))
@@ -109,7 +123,10 @@ class Builder:
     def table(self, past: Lookback, series: np.ndarray, effect: np.ndarray | None) -> Table:
         steps = past.origins + past.ahead
         base, scale = base_and_scale(past)
-        sized = {Feature(name, name.split(",")[0], linear=True): v for name, v in corrections(past).items()}
+        priors = prior_weights(self.design.periods[0])
+        sized = {
+            Feature(name, name.split(",")[0], True, priors.get(name, 0)): v for name, v in corrections(past).items()
+        }
         sized |= {Feature(name, name.split(",")[0]): v for name, v in conditions(past).items()}
         if effect is not None:
             sized[Feature("own effect", "own effect")] = effect[past.rows, steps]

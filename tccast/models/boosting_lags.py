@@ -122,15 +122,18 @@ def corrections(past: Lookback) -> Columns:
     season, *long_periods = past.totals.periods
     level, shape = past.level(season, BASE_CYCLES), past.shape(season, BASE_CYCLES)
     columns = {f"level, last {n * season}": past.level(season, n) - level for n in LEVEL_CYCLES}
+    lag = (past.cycles(season, BASE_CYCLES) + 1) / 2 + past.ahead // season  # the base forecast's mean age, in seasons
     for n in DRIFT_CYCLES:
         span = np.clip(past.cycles(season, n + 1) - 1, 1, None)
-        columns[f"trend, last {(n + 1) * season}"] = (past.mean(season) - past.mean(season, span * season)) / span
+        drift = lag * (past.mean(season) - past.mean(season, span * season)) / span
+        columns[f"trend, last {(n + 1) * season}"] = drift
     if season > 1:
         columns |= {f"season, last {n * season}": past.shape(season, n) - shape for n in SHAPE_CYCLES}
         # Near 1 where the season explains nothing, so that only such series shed their seasonal shape.
         seasonal, stepwise = past.change(season, EVER), past.change(1, EVER)
         doubt = np.fmin(seasonal / np.where(stepwise > 0, stepwise, np.nan), 1) ** 4
         columns["season, doubtful"] = doubt * shape
+        columns["season, growing"] = drift * np.clip(shape / np.where(level > 0, level, np.inf), -1, 1)
         for length in sorted({1, min(3, season - 1), season // 2}):
             columns[f"latest, last {length}"] = doubt * (past.mean(length) - level)
             columns[f"growth, last {length} on {season} before"] = past.growth(length, season)
@@ -144,6 +147,11 @@ def corrections(past: Lookback) -> Columns:
             if 2 * width < period:
                 columns[f"long season, {width} around {period}"] = past.echo(period, width, BASE_CYCLES * season)
     return columns
+
+
+def prior_weights(season: int) -> dict[str, float]:
+    """What a series too short to say gets: a level that leans to the latest season, and half of its long trend."""
+    return {f"level, last {season}": 0.5, f"trend, last {(DRIFT_CYCLES[-1] + 1) * season}": 0.5, "season, growing": 0.5}
 
 
 def conditions(past: Lookback) -> Columns:

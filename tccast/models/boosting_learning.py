@@ -15,7 +15,8 @@ from tccast.models.boosting_features import Table
 if TYPE_CHECKING:
     from lightgbm import Booster
 
-SMOOTHING = 0.2  # errors below this many scale units count as squared, which gives the absolute error a curvature
+SMOOTHING = 0.1  # errors below this many scale units count as squared, which gives the absolute error a curvature
+PRIOR_EVIDENCE = 100  # the prior weights count as much as this many values of the series
 LINEAR_ROWS = 30_000
 REWEIGHTINGS = 5
 PATIENCE = 20
@@ -56,25 +57,27 @@ class LinearStart:
     weights: np.ndarray  # [horizon, linear features]
 
     @classmethod
-    def fit(cls, examples: Examples, horizon: int, penalties: tuple[float, ...]) -> list[Self]:
-        """One for each penalty. Weights change smoothly over the horizon: the latest values matter most at first."""
+    def fit(cls, examples: Examples, horizon: int) -> Self:
+        """Ridge regression towards the prior weights, reweighted for the loss.
+
+        Weights change smoothly over the horizon, since the latest values matter most at first.
+        """
+        penalty = PRIOR_EVIDENCE / min(examples.table.distinct_steps, LINEAR_ROWS)
         examples = examples.thinned(LINEAR_ROWS)
         steps = np.arange(1, horizon + 1, dtype=np.float32)
         curves = np.array([np.ones_like(steps), steps**-0.5, steps / horizon])
         curves[1:] -= curves[1:].mean(axis=1, keepdims=True)
         inputs = (curves[:, None, examples.table.ahead] * _linear(examples.table)).reshape(-1, len(examples.table))
-        fitted, starts = np.zeros_like(examples.wanted), []
-        for index, penalty in enumerate(penalties):
-            # Each penalty carries on from the one before, so it needs few rounds of its own.
-            for _ in range(1 if examples.squared else 2 if index else REWEIGHTINGS):
-                root = np.sqrt(examples.weights(fitted))
-                weighted = inputs * root
-                gram = (weighted @ weighted.T).astype(float)
-                gram[np.diag_indices_from(gram)] += 1e-6 * gram.diagonal() + penalty * (root @ root)
-                solution = np.linalg.solve(gram, weighted @ (root * examples.wanted))
-                fitted = solution.astype(np.float32) @ inputs
-            starts.append(cls(curves.T @ solution.reshape(len(curves), -1)))
-        return starts
+        prior = np.array([feature.prior for feature in examples.table.features if feature.linear], np.float32)
+        fitted = expected = prior @ _linear(examples.table)
+        for _ in range(1 if examples.squared else REWEIGHTINGS):
+            root = np.sqrt(examples.weights(fitted))
+            weighted = inputs * root
+            gram = (weighted @ weighted.T).astype(float)
+            gram[np.diag_indices_from(gram)] += 1e-5 * gram.diagonal() + penalty * (root @ root)
+            solution = np.linalg.solve(gram, weighted @ (root * (examples.wanted - expected)))
+            fitted = expected + solution.astype(np.float32) @ inputs
+        return cls(prior + curves.T @ solution.reshape(len(curves), -1))
 
     def contributions(self, table: Table) -> np.ndarray:
         """[linear features, rows]."""
@@ -112,7 +115,8 @@ def grow(
     losses = []
     if validation:
         opening = start.predict(validation.table)
-        booster.add_valid(data.create_valid(validation.table.matrix.T, validation.wanted, init_score=opening), "held")
+        held = data.create_valid(validation.table.matrix.T, validation.wanted, init_score=opening, params=data.params)
+        booster.add_valid(held, "validation")
         losses.append(validation.loss(opening))
     for count in range(1, most + 1):
         if booster.update(fobj=lambda corrections, _: training.derivatives(corrections)):
