@@ -4,9 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
-
-import cloudpickle
+from typing import Any, Self
 
 from tccast.api.keywords import pick, refuse_others
 from tccast.api.loading import Data, load
@@ -19,13 +17,13 @@ from tccast.core.task import Task
 from tccast.data.options import ReadOptions
 from tccast.evaluation.backtest import estimate_seconds, objection
 from tccast.evaluation.planning import plan
-from tccast.models.catalogue import BUILT_IN, configure, find
+from tccast.models.catalogue import BASELINE, BUILT_IN, configure, find
 from tccast.store.datasets import save_dataset
 from tccast.store.provenance import hardware, versions
 from tccast.store.runs import Entry, RunFolder, RunSpec, Stop
 
-BASELINE = "seasonal_naive"
 DEFAULT_MODELS = ("naive", BASELINE, "linear", "lightgbm", "lstm", "informer", "tcct_3")
+IMPORT_SECONDS = 1.5
 _ORDER = {listing.name: position for position, listing in enumerate(BUILT_IN)}
 
 Choice = str | Model | type[Model]
@@ -57,9 +55,24 @@ def compare(
 class Draft:
     """A run that has been checked but not saved."""
 
+    dataset: Dataset
     spec: RunSpec
     objections: dict[str, str]  # by entry name
     own_models: dict[str, Model]
+
+    @property
+    def seconds(self) -> float:
+        entries = [entry for entry in self.spec.entries if entry.name not in self.objections]
+        imports = IMPORT_SECONDS * len({entry.libraries for entry in entries if entry.libraries})
+        return imports + sum(entry.estimated_seconds * len(entry.seeds) for entry in entries)
+
+    def save(self, suite: str = "") -> Run:
+        save_dataset(self.dataset)
+        folder = RunFolder.create(self.spec.model_copy(update={"suite": suite}))
+        for unit in folder.units:
+            if reason := self.objections.get(unit.entry.name):
+                folder.record(unit, Stop(status="skipped", reason=reason))
+        return Run(folder, self.own_models)
 
 
 @dataclass(frozen=True)
@@ -72,66 +85,87 @@ class Comparison:
     run_options: RunOptions = field(default_factory=RunOptions)
     settings: Settings = field(default_factory=dict)
     titles: Mapping[str, str] = field(default_factory=dict)
-    group: str = ""
+    example: str = ""
+    task: Task | None = None  # in place of the one that `task_options` would give
+
+    @classmethod
+    def of(cls, run: Run, names: Sequence[str] | None = None) -> Self:
+        """What would repeat the run, or some of its models."""
+        entries = [entry for entry in run.spec.entries if names is None or entry.name in names]
+        # An ensemble's members come with it, and keep their settings.
+        needed = {name for entry in entries for name in (entry.name, *entry.members)}
+        entries = [entry for entry in run.spec.entries if entry.name in needed]
+        return cls(
+            run.dataset,
+            [run.own_models.get(entry.name, entry.name) for entry in entries],
+            run.spec.task_options,
+            run.spec.options,
+            settings={entry.name: entry.changes for entry in entries},
+            titles={entry.name: entry.title for entry in entries},
+            example=run.spec.example,
+        )
 
     def draft(self) -> Draft:
         """Raises InputError for anything that cannot be run."""
-        task = plan(self.dataset, self.task_options)
+        task = self.task or plan(self.dataset, self.task_options)
         models = self._configured()
-        entries = [self._entry(name, model, task) for name, model in models.items()]
+        own = {name: models[name] for name in (_name(one) for one in self.models if not isinstance(one, str))}
+        entries = [self._entry(name, model, task, name in own) for name, model in models.items()]
+        entries.sort(key=lambda entry: (bool(entry.members), _ORDER[entry.model] if entry.built_in else len(_ORDER)))
         spec = RunSpec(
             created=datetime.now().astimezone(),
             dataset=self.dataset.fingerprint,
             about=self.dataset.about,
             task=task,
+            task_options=self.task_options,
             options=self.run_options,
-            entries=tuple(sorted(entries, key=lambda entry: _ORDER.get(entry.model, len(_ORDER)))),
+            entries=tuple(entries),
             notes=self._notes(task),
-            group=self.group,
+            example=self.example,
             versions=versions(),
             hardware=hardware(),
         )
         objections = {name: why for name, model in models.items() if (why := objection(model, self.dataset, task))}
-        own = {_name(choice) for choice in self.models if not isinstance(choice, str)}
-        return Draft(spec, objections, {name: models[name] for name in own})
+        return Draft(self.dataset, spec, objections, own)
 
     def start(self) -> Run:
-        draft = self.draft()
-        own_models = {name: cloudpickle.dumps(model) for name, model in draft.own_models.items()}
-        save_dataset(self.dataset)
-        folder = RunFolder.create(draft.spec)
-        for unit in folder.units:
-            if reason := draft.objections.get(unit.entry.name):
-                folder.record(unit, Stop(status="skipped", reason=reason))
-        return Run(folder).launch(own_models)
+        return self.draft().save().launch()
 
     def _configured(self) -> dict[str, Model]:
         names = [_name(choice) for choice in self.models]
         for name in names:
             if names.count(name) > 1:
                 raise InputError(f"'{name}' is chosen twice. To run it with other settings, call one '{name}@other'.")
-        choices: dict[str, Choice] = {BASELINE: BASELINE, **dict(zip(names, self.models, strict=True))}
-        effort = self.run_options.effort
-        models = {name: _configure(name, c, effort, self.settings.get(name, {})) for name, c in choices.items()}
+
+        def configured(choice: Choice) -> Model:
+            return _configure(choice, self.run_options.effort, self.settings.get(_name(choice), {}))
+
+        models = {_name(choice): configured(choice) for choice in (BASELINE, *self.models)}
+        members = [name for model in models.values() for name in model.member_names(self.dataset)]
+        models |= {name: configured(name) for name in members if name not in models}
         for name in self.settings.keys() - models.keys():
             raise unknown("model in the settings:", name, models)
         return models
 
-    def _entry(self, name: str, model: Model, task: Task) -> Entry:
+    def _entry(self, name: str, model: Model, task: Task, own: bool) -> Entry:
         base, _, label = name.partition("@")
-        listed = name == BASELINE or name in [choice for choice in self.models if isinstance(choice, str)]
-        title = find(base).title if listed else base
-        first_seed = self.run_options.seed
+        title, members = base if own else find(base).title, model.member_names(self.dataset)
+        if members and task.protocol == "paper":
+            raise InputError(f"{name} combines whole forecasts, which only the rolling protocol keeps. Use that one.")
+        first_seed, settings = self.run_options.seed, model.model_dump(mode="json", fallback=repr)
         return Entry(
             name=name,
             model=base,
             title=self.titles.get(name) or (f"{title} ({label})" if label else title),
-            settings=model.model_dump(mode="json", fallback=repr),
+            settings=settings,
             seeds=tuple(range(first_seed, first_seed + self.run_options.repeats)) if model.seeded else (0,),
-            saw=_saw(model, self.dataset, task),
-            built_in=listed and base in _ORDER,
+            saw=f"forecasts of {len(members)} models" if members else _saw(model, self.dataset, task),
+            built_in=not own and base in _ORDER,
             libraries=model.libraries,
             estimated_seconds=estimate_seconds(model, self.dataset, task),
+            members=members,
+            changes={} if own else {key: settings[key] for key in self.settings.get(name, {})},
+            caution=model.caution(self.dataset),
         )
 
     def _notes(self, task: Task) -> tuple[str, ...]:
@@ -154,12 +188,12 @@ def _name(choice: Choice) -> str:
     return kind.__name__
 
 
-def _configure(name: str, choice: Choice, effort: Effort, settings: Mapping[str, Any]) -> Model:
+def _configure(choice: Choice, effort: Effort, settings: Mapping[str, Any]) -> Model:
     if isinstance(choice, str):
         return find(choice.partition("@")[0]).configure(effort, settings)
     if isinstance(choice, Model):
-        return configure(type(choice), name, "quick", {**dict(choice), **settings})
-    return configure(choice, name, effort, settings)
+        return configure(type(choice), _name(choice), "quick", {**dict(choice), **settings})
+    return configure(choice, _name(choice), effort, settings)
 
 
 def _saw(model: Model, dataset: Dataset, task: Task) -> str:

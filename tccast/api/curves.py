@@ -10,7 +10,8 @@ import pandas as pd
 from tccast.api.keywords import pick, refuse_others
 from tccast.core.errors import InputError
 from tccast.core.options import CurveOptions
-from tccast.jobs.job import ACTIVE, POLL_SECONDS, Job
+from tccast.core.processes import POLL_SECONDS
+from tccast.jobs.job import ACTIVE, Job
 from tccast.profiling.points import Point, probes_for
 from tccast.store import workspace
 from tccast.store.points import load_point

@@ -42,7 +42,7 @@ def _module(options: RunOptions, on_progress: OnProgress | None) -> Comparison:
         options,
         settings={**single_store, "prophet": {"covariates": False}},
         titles={name: title for name, (title, _) in MODULE_ROWS.items()},
-        group="module",
+        example="module",
     )
 
 

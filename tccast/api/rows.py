@@ -93,6 +93,7 @@ def read_row(folder: RunFolder, entry: Entry, waiting: Status, units: np.ndarray
         scores = [score(result.errors, units) for result in results]
         undefined = dict.fromkeys(scores[0].reasons.values())
         notes = tuple(dict.fromkeys(note for result in results for note in result.costs.notes))
+        notes += (entry.caution,) if entry.caution else ()
         return Row(entry, "done", " ".join(undefined) or None, results, tuple(s.values for s in scores), notes, None)
     missing = [unit for unit, result in zip(work, found, strict=True) if result is None]
     stops = [folder.stop(unit) for unit in missing]

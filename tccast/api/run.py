@@ -2,24 +2,27 @@
 
 import shutil
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self
 
+import cloudpickle
 import numpy as np
 import pandas as pd
 
 from tccast.api.rows import Row, read_row
-from tccast.api.verdict import verdict
+from tccast.api.verdict import Verdict, judge
 from tccast.core.dataset import Dataset
 from tccast.core.errors import InputError, unknown
 from tccast.core.history import windows
+from tccast.core.model import Model
+from tccast.core.processes import POLL_SECONDS
 from tccast.core.task import Task
 from tccast.evaluation.backtest import error_units, kept_origins
 from tccast.evaluation.tables import forecast_table
-from tccast.jobs.job import ACTIVE, POLL_SECONDS, Job, Status
-from tccast.store.runs import RunFolder, RunSpec
+from tccast.jobs.job import ACTIVE, Job, Status
+from tccast.store.runs import RunFolder, RunSpec, suite_folder
 from tccast.workers import comparison
 
 if TYPE_CHECKING:
@@ -72,9 +75,9 @@ class State:
 class Run:
     """A view of a run folder. Every call reads the folder afresh."""
 
-    def __init__(self, folder: RunFolder) -> None:
+    def __init__(self, folder: RunFolder, own_models: Mapping[str, Model] | None = None) -> None:
         self.folder = folder
-        self.job = Job(folder.path)
+        self.own_models = own_models or {}  # a user's classes are never saved, so only this process has them
 
     @classmethod
     def open(cls, run_id: str) -> Self:
@@ -82,8 +85,9 @@ class Run:
 
     @classmethod
     def all(cls) -> list[Self]:
-        """Newest first."""
-        return [cls(folder) for folder in RunFolder.all()]
+        """Newest first, without the runs that a study, a lesson or a forecast made."""
+        runs = (cls(folder) for folder in RunFolder.all())
+        return [run for run in runs if run.job.folder == run.folder.path]
 
     def __repr__(self) -> str:
         return f"<Run {self.id}: {self.title}, {self.status}>"
@@ -91,6 +95,13 @@ class Run:
     @property
     def id(self) -> str:
         return self.folder.path.name
+
+    @cached_property
+    def job(self) -> Job:
+        try:
+            return Job(suite_folder(self.spec.suite) if self.spec.suite else self.folder.path)
+        except InputError:  # a damaged run can still be deleted
+            return Job(self.folder.path)
 
     @property
     def spec(self) -> RunSpec:
@@ -134,12 +145,8 @@ class Run:
         scaled = len(self.task.targets) > 1 and all(row.metric("mase") is not None for row in rows if row.done)
         return "mase" if scaled else "mae"
 
-    def launch(self, own_models: Mapping[str, bytes]) -> Self:
-        """Take what the cache has, and queue the rest."""
-        if missing := [unit for unit in self.folder.pending() if not self.folder.reuse_result(unit)]:
-            for unit in missing:
-                self.folder.forget(unit)
-            self.job.start(partial(comparison.work, self.folder.path, dict(own_models)))
+    def launch(self) -> Self:
+        launch([self])
         return self
 
     def wait(self, on_state: Callable[[State], None] | None = None) -> Self:
@@ -159,10 +166,7 @@ class Run:
     def resume(self) -> Self:
         """Queue what is missing: cancelled, interrupted, failed and skipped models."""
         if not self.state().active:
-            self.job.cancel()  # its processes may still be winding down
-            for unit in self.folder.units:
-                self.folder.forget(unit)
-            self.launch({})
+            launch([self], again=True)
         return self
 
     def delete(self) -> None:
@@ -191,9 +195,19 @@ class Run:
         records = [row.record() for row in self.state().ordered]
         return pd.DataFrame(records).set_index("model", drop=False).rename_axis(None)
 
-    def verdict(self) -> str:
+    def verdict(self) -> Verdict:
         state = self.state()
-        return verdict(state.ranked, state.metric, self.task)
+        return judge(state.ranked, state.metric, self.task, self.error_units)
+
+    def remarks(self) -> list[str]:
+        """Every reason and note, with the models that it concerns. Equal ones are said once."""
+        titles: dict[str, list[str]] = {}
+        rows = self.state().rows
+        for row in rows:
+            for remark in filter(None, (row.reason, *row.notes)):
+                titles.setdefault(remark, []).append(row.entry.title)
+        named = (text if len(who) == len(rows) else f"{', '.join(who)}: {text}" for text, who in titles.items())
+        return [*self.spec.notes, *named]
 
     def noise_floor(self) -> float | None:
         """The MAE of the true mean on the scored points: about the best possible. Only simulated data has one."""
@@ -204,7 +218,7 @@ class Run:
         return float(np.nanmean(windows(noise, self.task.origins, self.task.horizon)))
 
     def summary(self) -> dict[str, Any]:
-        state = self.state()
+        state, verdict = self.state(), self.verdict()
         return {
             "run": self.id,
             "status": state.status,
@@ -212,7 +226,9 @@ class Run:
             "origins": self.task.origin_count,
             **self.task.model_dump(include={"horizon", "lookback", "season", "protocol"}),
             "ranked_by": state.metric,
-            "verdict": self.verdict(),
+            "verdict": verdict.text,
+            "best": verdict.best and verdict.best.entry.name,
+            "tied": [row.entry.name for row in verdict.tied],
             "noise_floor_mae": self.noise_floor(),
             "notes": list(self.spec.notes),
             "models": [row.record() for row in state.rows],
@@ -228,3 +244,20 @@ class Run:
         from tccast.api.figures import forecast_figure
 
         return forecast_figure(self, self.state(), series, origin, models)
+
+
+def launch(runs: Sequence[Run], again: bool = False) -> None:
+    """Take what the cache has, and queue the rest as one job. With `again`, failed and skipped units count too."""
+    if again and runs[0].job.status in ACTIVE:
+        runs[0].job.cancel()  # it has nothing left to do, but has not quite ended
+    waiting = []
+    for run in runs:
+        folder = run.folder
+        for unit in folder.units if again else folder.pending():
+            folder.forget(unit)
+        folder.discard_stale_ensembles()
+        if [unit for unit in folder.pending() if not folder.reuse_result(unit)]:
+            waiting.append(folder.path)
+    if waiting:
+        own_models = {name: cloudpickle.dumps(model) for run in runs for name, model in run.own_models.items()}
+        runs[0].job.start(partial(comparison.work, waiting, own_models))

@@ -1,20 +1,69 @@
 """The table in a few sentences."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
 
 from tccast.api.rows import Row
+from tccast.api.wording import duration, listed, metric_value
 from tccast.core.task import Task
+from tccast.evaluation import significance
 from tccast.evaluation.metrics import METRICS
+from tccast.models.catalogue import BASELINE
 
 
-def verdict(ranked: Sequence[Row], metric: str, task: Task) -> str:
-    baseline = next((row for row in ranked if row.entry.name == "seasonal_naive"), None)
-    if baseline is None:
-        return "No verdict yet: the baseline has no result."
-    best, label = ranked[0], METRICS[metric][0]
-    lowest, bar = best.metric(metric) or 0.0, baseline.metric(metric) or 0.0
-    if lowest >= bar:
-        return f"No model beats seasonal naive ({label} {bar:.4g})."
-    losers = [row.entry.title for row in ranked[ranked.index(baseline) + 1 :]]
-    text = f"{best.entry.title} has the lowest {label} ({lowest:.4g}), {1 - lowest / bar:.0%} below seasonal naive."
-    return text + (f" Worse than seasonal naive: {', '.join(losers)}." if losers else "")
+@dataclass(frozen=True)
+class Verdict:
+    text: str
+    best: Row | None = None
+    tied: tuple[Row, ...] = ()
+    tested: bool = False
+
+
+def origin_losses(row: Row, metric: str, units: np.ndarray) -> np.ndarray:
+    """[origins], averaged over seeds."""
+    return np.mean([significance.losses_by_origin(result.errors, metric, units) for result in row.results], axis=0)
+
+
+def judge(ranked: Sequence[Row], metric: str, task: Task, units: np.ndarray) -> Verdict:
+    names = [row.entry.name for row in ranked]
+    if BASELINE not in names or ranked[0].metric(metric) is None:
+        return Verdict("No verdict: seasonal naive has no score to measure the others against.")
+    baseline = names.index(BASELINE)
+    groups = significance.blocks(task, ranked[baseline].results[0].errors.count.any(axis=1))
+    ranking = significance.rank(np.array([origin_losses(row, metric, units) for row in ranked]), baseline, groups)
+    best, tied = ranked[ranking.best], tuple(ranked[position] for position in ranking.tied)
+    score = f"{METRICS[metric][0]} {metric_value(metric, best.metric(metric))}"
+    if len(ranked) == 1:
+        return Verdict(f"Only seasonal naive has a result so far ({score}).", best)
+    sentences = [f"No model beats seasonal naive ({score})."]
+    if ranking.best != baseline:
+        interval = f" (95% interval {ranking.interval[0]:.0%} to {ranking.interval[1]:.0%})" if ranking.interval else ""
+        sentences = [f"{best.entry.title} is best, with {score}: {ranking.gain:.0%} below seasonal naive{interval}."]
+    sentences.append(_ties(best, tied) if ranking.interval else _too_few(task))
+    bar = ranked[baseline].metric(metric) or 0.0
+    losers = [row for row in ranked if (row.metric(metric) or 0.0) > bar and row.entry.name != "naive"]
+    if losers and ranking.best != baseline:
+        sentences.append(f"Behind seasonal naive: {_titles(losers)}.")
+    return Verdict(" ".join(sentences), best, tied, ranking.interval is not None)
+
+
+def _ties(best: Row, tied: tuple[Row, ...]) -> str:
+    if not tied:
+        return "It is ahead of every other model by more than chance."
+    cheapest = min((best, *tied), key=lambda row: row.seconds or 0.0)
+    return (
+        f"These origins cannot tell it apart from {_titles(tied)}; "
+        f"the cheapest of them all is {cheapest.entry.title} ({duration(cheapest.seconds)})."
+    )
+
+
+def _too_few(task: Task) -> str:
+    count = f"{task.origin_count} origins are" if task.origin_count > 1 else "One origin is"
+    needed = max(significance.origins_needed(task), task.origin_count + 1)
+    return f"{count} too few to tell whether this order is chance; that takes at least {needed}."
+
+
+def _titles(rows: Sequence[Row]) -> str:
+    return listed([row.entry.title for row in rows], most=5)

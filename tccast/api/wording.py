@@ -1,9 +1,9 @@
 """Numbers and tasks as the app and the command line write them."""
 
 import math
+from collections.abc import Sequence
 from datetime import datetime
 
-from tccast.api.run import Run
 from tccast.core.dataset import Dataset
 from tccast.core.grid import DAY, Grid
 from tccast.core.task import Task
@@ -52,14 +52,9 @@ def describe_task(task: Task, grid: Grid) -> str:
     )
 
 
-def remarks(run: Run) -> list[tuple[str, str]]:
-    """(who it concerns, the remark), with equal remarks on several models said once."""
-    titles: dict[str, list[str]] = {note: [] for note in run.spec.notes}
-    rows = run.state().rows
-    for row in rows:
-        for remark in filter(None, (row.reason, *row.notes)):
-            titles.setdefault(remark, []).append(row.entry.title)
-    return [("All models" if len(who) in (0, len(rows)) else ", ".join(who), text) for text, who in titles.items()]
+def listed(names: Sequence[str], most: int) -> str:
+    shown = [*names[: most - 1], f"{len(names) - most + 1} more"] if len(names) > most else names
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def stamp(value: object, grid: Grid) -> str:

@@ -6,7 +6,7 @@ from typing import Any, Literal, NoReturn, get_args, get_origin
 from pydantic import BaseModel
 
 from tccast.core.errors import InputError
-from tccast.core.options import CurveOptions, RunOptions, TaskOptions, value_type
+from tccast.core.options import CurveOptions, RunOptions, StudyOptions, TaskOptions, value_type
 from tccast.data.options import ReadOptions
 
 
@@ -22,8 +22,7 @@ def build_parser() -> argparse.ArgumentParser:
     def command(name: str, summary: str, *, data: bool = False, run: bool = False, json: bool = True) -> Any:
         sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         if data:
-            sub.add_argument("data", metavar="DATA", help="A file, or a name from `tccast datasets`.")
-            _add_options(sub.add_argument_group("reading options, guessed when absent"), ReadOptions)
+            _add_data(sub)
         if run:
             sub.add_argument("run", metavar="RUN", help="An id from `tccast runs`.")
         if json:
@@ -54,7 +53,19 @@ def build_parser() -> argparse.ArgumentParser:
     command("cancel", "End a run. Finished results stay.", run=True)
     _add_detach(command("resume", "Do what a run is missing.", run=True))
     _add_options(command("profile", "Measure the TCCT networks' memory and time."), CurveOptions)
+
+    study = command("study", "Run or resume one of the TCCT paper's experiments.")
+    study.add_argument("study", choices=("ablation", "lengths", "transformers", "appendix", "stability"))
+    _add_data(study, nargs="?", default="etth1")
+    _add_options(study, StudyOptions)
+    study.add_argument("--estimate", action="store_true", help="Only say how long it would take.")
+    _add_detach(study)
     return parser
+
+
+def _add_data(parser: Any, **arity: str) -> None:
+    parser.add_argument("data", metavar="DATA", help="A file, or a name from `tccast datasets`.", **arity)
+    _add_options(parser.add_argument_group("reading options, guessed when absent"), ReadOptions)
 
 
 def _add_settings(parser: Any) -> None:

@@ -14,11 +14,12 @@ from tccast.api.inspecting import inspection
 from tccast.api.keywords import pick
 from tccast.api.loading import is_downloaded, load
 from tccast.api.run import Run
-from tccast.api.wording import MISSING, describe_dataset, number
+from tccast.api.studies import Study
+from tccast.api.wording import MISSING, describe_dataset, duration, number
 from tccast.cli import output
 from tccast.cli.arguments import parse_settings
 from tccast.core.dataset import Dataset
-from tccast.core.options import CurveOptions, Effort, RunOptions, TaskOptions
+from tccast.core.options import CurveOptions, Effort, RunOptions, StudyOptions, TaskOptions
 from tccast.data.builtin import BUILT_IN
 from tccast.data.options import ReadOptions
 from tccast.models.catalogue import catalogue, find
@@ -126,8 +127,7 @@ def resume(arguments: Namespace) -> int:
 
 
 def profile(arguments: Namespace) -> None:
-    lists = {name: ",".join(given).split(",") for name in ("models", "lengths") if (given := getattr(arguments, name))}
-    curves = Curves(pick(CurveOptions, vars(arguments) | lists)).start()
+    curves = Curves(pick(CurveOptions, _with_lists(arguments, "models", "lengths"))).start()
     with output.progress_bar() as update:
         points = curves.wait(lambda fraction: update(fraction, "Measuring")).points()
     if arguments.json:
@@ -149,6 +149,28 @@ def profile(arguments: Namespace) -> None:
     ]
     headers = ["Model", "Length", "Step ms", "Inference ms", "Peak MB", "GFLOP", "Parameters", "Kernel"]
     return output.print_table(headers, rows, range(1, 7))
+
+
+def study(arguments: Namespace) -> None:
+    options = pick(StudyOptions, _with_lists(arguments, "horizons", "lookbacks"))
+    chosen = Study(arguments.study, _load(arguments), options)
+    suite = chosen.suite
+    print(
+        f"{len(chosen.cases)} cases: roughly {duration(suite.seconds)} on two cores, less what is cached.",
+        file=sys.stderr,
+    )
+    if not arguments.estimate:
+        suite.start()
+    state = suite.state() if arguments.estimate or arguments.detach else output.follow_suite(suite)
+    if arguments.json:
+        output.print_json({**chosen.summary(state), "estimated_seconds": suite.seconds})
+    elif state.status:
+        output.print_study(chosen, state)
+
+
+def _with_lists(arguments: Namespace, *names: str) -> dict[str, Any]:
+    """The arguments, with the named ones split at their commas."""
+    return vars(arguments) | {name: ",".join(given).split(",") for name in names if (given := getattr(arguments, name))}
 
 
 def _given(arguments: Namespace, *schemas: type[BaseModel]) -> dict[str, Any]:

@@ -14,7 +14,9 @@ from rich.text import Text
 
 from tccast.api import examples
 from tccast.api.run import Run, State
-from tccast.api.wording import describe_task, duration, megabytes, metric_value, number, remarks
+from tccast.api.studies import Study, cells
+from tccast.api.suites import Suite, SuiteState
+from tccast.api.wording import describe_task, duration, megabytes, metric_value, number
 from tccast.evaluation.metrics import METRICS
 
 _PIPE_WIDTH = 200
@@ -70,6 +72,24 @@ def follow(run: Run) -> Run:
         return run.wait(on_state)
 
 
+def follow_suite(suite: Suite) -> SuiteState:
+    with progress_bar() as update:
+        return suite.wait(lambda now: update(now.fraction, f"{now.stage} · about {duration(now.seconds_left)} left"))
+
+
+def print_study(study: Study, state: SuiteState) -> None:
+    options = study.options
+    say(f"{study.design.title} · {study.dataset.about.title} · {state.status}", "bold")
+    say(f"Test MSE, z-scored: mean ± standard deviation over {options.repeats} seeds, at {options.effort} effort.")
+    models, rows = cells(study, state)
+    print_table(["Case", *models], ([case, *row] for case, row in rows.items()), range(1, len(models) + 1))
+    for finding in study.findings(state):
+        say(f"The paper: {finding.claim}. This run: {finding.outcome}.", "bold")
+        say(f"  {finding.evidence}")
+    for sentence in (study.yardstick(state), *study.problems(state)):
+        say(sentence)
+
+
 def print_run(run: Run) -> None:
     state, about = run.state(), run.spec.about
     say(f"{run.title} · run {run.id} · {state.status}", "bold")
@@ -78,7 +98,7 @@ def print_run(run: Run) -> None:
         say(about.credit, "dim")
     shown = ("mse", "mae", "mase") if run.task.protocol == "paper" else ("mae", "rmse", "mase", "smape")
     shown += ("coverage_80",)
-    cells = [
+    lines = [
         [
             row.entry.name,
             *(metric_value(name, row.metric(name), row.spread(name)) for name in shown),
@@ -89,13 +109,13 @@ def print_run(run: Run) -> None:
         for row in state.ordered
     ]
     headers = ["Model", *(METRICS[name][0] for name in shown), "Time", "Memory", "Saw"]
-    print_table(headers, cells, range(1, len(headers) - 1))
+    print_table(headers, lines, range(1, len(headers) - 1))
     if floor := run.noise_floor():
         say(f"Best MAE possible, knowing the simulation's true mean: {number(floor, 4)}.")
-    say(run.verdict(), "bold")
-    for who, remark in remarks(run):
-        say(f"{who}: {remark}", "dim")
-    if run.spec.group == "module":
+    say(run.verdict().text, "bold")
+    for remark in run.remarks():
+        say(remark, "dim")
+    if run.spec.example == "module":
         _print_module_table(state)
 
 

@@ -103,3 +103,9 @@ def windows(values: np.ndarray, starts: np.ndarray, length: int) -> np.ndarray:
     """[series, steps] to [starts, series, length]. Steps off either end repeat the value at that end."""
     steps = np.clip(starts[:, None] + np.arange(length), 0, values.shape[1] - 1)
     return values[:, steps].swapaxes(0, 1)
+
+
+def outcomes(values: np.ndarray, origins: np.ndarray, horizon: int) -> np.ndarray:
+    """[origins, series, horizon]: what followed each origin, NaN past the end."""
+    beyond = origins[:, None, None] + np.arange(horizon) >= values.shape[1]
+    return np.where(beyond, np.nan, windows(values, origins, horizon))

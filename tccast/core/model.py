@@ -1,13 +1,14 @@
 """The contract between a model and the backtest."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
+from tccast.core.dataset import Dataset
 from tccast.core.forecast import Forecast
 from tccast.core.history import History
 from tccast.core.options import Effort
@@ -26,6 +27,16 @@ class Progress:
     validation_loss: float | None = None
 
 
+@dataclass(frozen=True, eq=False)
+class Member:
+    """What another model of the run forecast, for an ensemble to weigh."""
+
+    origins: np.ndarray
+    forecast: Forecast
+    rehearsal_origins: np.ndarray  # in the validation block
+    rehearsal: np.ndarray  # point values from them, made without having learnt that block
+
+
 @dataclass(frozen=True)
 class Context:
     """The terms of a fit, and its way to talk back."""
@@ -38,6 +49,7 @@ class Context:
     report: Callable[[Progress], None] = lambda progress: None
     notes: list[str] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)  # JSON values kept with the result: device, parameters, ...
+    members: Mapping[str, Member] = field(default_factory=dict)  # see Model.member_names
 
     def note(self, text: str) -> None:
         """Tell the reader of the table something that bears on this row."""
@@ -97,6 +109,14 @@ class Model(BaseModel, ABC):
     def pools(self) -> bool:
         """Whether the model is also shown the series that are not scored."""
         return False
+
+    def member_names(self, dataset: Dataset) -> tuple[str, ...]:
+        """The catalogue models whose forecasts this one combines. They join the run, and go first."""
+        return ()
+
+    def caution(self, dataset: Dataset) -> str | None:
+        """Why this model's score on this data may flatter it."""
+        return None
 
     def objection(self, history: History, context: Context) -> str | None:
         """Why the model cannot take this task, and what to change. Must be quick and import no model library."""

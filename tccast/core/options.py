@@ -7,6 +7,8 @@ from pydantic import BaseModel, Field
 
 Protocol = Literal["rolling", "paper"]
 Effort = Literal["quick", "standard", "paper"]
+Count = Annotated[int, Field(ge=1, le=1_000_000)]
+Seed = Annotated[int, Field(ge=0, lt=2**31 - 100)]
 Device = Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")]
 
 
@@ -30,18 +32,30 @@ class RunOptions(BaseModel, frozen=True, extra="forbid"):
         "quick", description="quick: for a waiting class. standard: for a real decision. paper: the source's recipe."
     )
     repeats: int = Field(1, ge=1, le=100, description="How many seeds to train each random model with.")
-    seed: int = Field(0, ge=0, lt=2**31 - 100, description="The first seed.")
+    seed: Seed = Field(0, description="The first seed.")
     device: Device = Field("auto", description="auto, cpu, mps, cuda or cuda:N, for the networks.")
+    time_limit: float | None = Field(
+        None, gt=0, le=1e7, description="Seconds after which unfinished models are skipped. auto combines the rest."
+    )
     name: str = Field("", max_length=200, description="A name to find the run by.")
+
+
+class StudyOptions(BaseModel, frozen=True, extra="forbid"):
+    effort: Effort = Field(
+        "quick", description="The size of the networks and of the grid; paper is the paper's recipe."
+    )
+    repeats: int = Field(3, ge=1, le=100, description="Seeds for each network. The paper uses 10.")
+    horizons: tuple[Count, ...] = Field((), description="In place of the study's own horizons.")
+    lookbacks: tuple[Count, ...] = Field((), description="In place of the study's own lookbacks.")
+    seed: Seed = Field(0, description="The first seed.")
+    device: Device = Field("auto", description="auto, cpu, mps, cuda or cuda:N.")
 
 
 class CurveOptions(BaseModel, frozen=True, extra="forbid"):
     """What to measure against input length."""
 
     models: tuple[str, ...] = Field((), description="TCCT presets, with commas.")
-    lengths: tuple[Annotated[int, Field(ge=1, le=1_000_000)], ...] = Field(
-        (), description="Input lengths, with commas."
-    )
+    lengths: tuple[Count, ...] = Field((), description="Input lengths, with commas.")
     subject: Literal["network", "attention"] = Field(
         "network", description="The whole network, or one attention block."
     )

@@ -5,28 +5,31 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from multiprocessing.process import BaseProcess
 from typing import Any
 
 import psutil
 
+POLL_SECONDS = 0.05
 
-def start_child(function: Callable[..., object], *arguments: Any) -> BaseProcess:
+
+def run_in_child(
+    function: Callable[..., object], *arguments: Any, stop: Callable[[], bool] = lambda: False
+) -> int | None:
+    """The child's exit code, negative for a signal; or None if it was ended because `stop` said so."""
     # A fork inherits the imports, which saves seconds a model, but only Linux forks safely.
     context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     child = context.Process(target=_call, args=(function, arguments))
     child.start()
-    return child
-
-
-def run_in_child(function: Callable[..., object], *arguments: Any) -> int:
-    """The child's exit code: 0, or a negative signal number, or what a crash left."""
-    child = start_child(function, *arguments)
+    while child.is_alive() and not stop():
+        child.join(POLL_SECONDS)
+    exit_code = child.exitcode
+    if exit_code is None:
+        _kill_descendants()
     child.join()
-    return child.exitcode or 0
+    return exit_code
 
 
-def kill_descendants() -> None:
+def _kill_descendants() -> None:
     for process in psutil.Process().children(recursive=True):
         with suppress(psutil.NoSuchProcess):
             process.kill()
@@ -41,5 +44,5 @@ def _end_with_parent() -> None:
     parent = multiprocessing.parent_process()
     assert parent is not None
     parent.join()
-    kill_descendants()
+    _kill_descendants()
     psutil.Process().kill()

@@ -10,7 +10,7 @@ import numpy as np
 from tccast.core.dataset import Dataset
 from tccast.core.errors import Unsuitable
 from tccast.core.forecast import Forecast
-from tccast.core.history import History, windows
+from tccast.core.history import History, outcomes
 from tccast.core.model import Context, Forecaster, Model, Progress
 from tccast.core.task import Task
 from tccast.evaluation.intervals import Conformal
@@ -20,6 +20,8 @@ from tccast.models.features import location_and_scale
 BATCH_POINTS = 1_000_000  # forecast values in memory at once
 CALIBRATION_POINTS = 50_000
 CALIBRATION_ORIGINS = 64
+REHEARSAL_WINDOWS = 48
+REHEARSAL_ORIGINS = 8
 KEPT_ORIGINS = 60  # under the paper protocol
 FIT_SHARE = 0.9  # of the progress bar
 
@@ -31,26 +33,35 @@ class Backtest:
     errors: Errors
     step_errors: np.ndarray  # [targets, horizon]: absolute errors summed over origins
     forecast: Forecast  # from `kept_origins(task)`
+    rehearsal: np.ndarray | None  # point values from `rehearsal_origins(task)`
     fit_seconds: float
     predict_seconds: float
 
 
-def backtest(model: Model, dataset: Dataset, task: Task, context: Context) -> Backtest:
-    """Fit the model, forecast from every origin, and measure the errors."""
+def backtest(model: Model, dataset: Dataset, task: Task, context: Context, rehearse: bool = False) -> Backtest:
+    """Fit the model, forecast from every origin, and measure the errors.
+
+    A rehearsal comes free with a conformal band. `rehearse` asks for one from any model, for an ensemble.
+    """
     if reason := objection(model, dataset, task):
         raise Unsuitable(reason)
-    trial = Trial(model, shown(model, dataset, task), task)
+    trial = Trial(model, shown(model, dataset, task), task, rehearse)
     truth = trial.everything.values[trial.everything.targets]
     scales = naive_scales(truth, task.season, task.origins)
     kept = kept_origins(task)
     errors, forecasts, step_errors = [], [], np.zeros((len(truth), task.horizon))
     for origins, forecast in trial.forecasts(context):
-        actual = windows(truth, origins, task.horizon)
+        actual = outcomes(truth, origins, task.horizon)
         errors.append(Errors.of(forecast, actual, scales[np.searchsorted(task.origins, origins)], task.levels))
         step_errors += np.nansum(np.abs(actual - forecast.point), axis=0)
         forecasts.append(forecast.take(np.isin(origins, kept)))
     return Backtest(
-        Errors.join(errors), step_errors, Forecast.join(forecasts), trial.fit_seconds, trial.predict_seconds
+        Errors.join(errors),
+        step_errors,
+        Forecast.join(forecasts),
+        trial.rehearsal,
+        trial.fit_seconds,
+        trial.predict_seconds,
     )
 
 
@@ -84,6 +95,14 @@ def kept_origins(task: Task) -> np.ndarray:
     return task.origins if task.protocol == "rolling" else _spread(task.origins, KEPT_ORIGINS)
 
 
+def rehearsal_origins(task: Task) -> np.ndarray:
+    """The latest origins of the validation block: several for a few series, one for a large panel."""
+    last = max(task.validation_start, task.first_origin - task.horizon)
+    count = int(np.clip(REHEARSAL_WINDOWS // len(task.targets), 1, REHEARSAL_ORIGINS))
+    stride = int(np.clip((last - task.validation_start) // max(count - 1, 1), 1, task.horizon))
+    return np.arange(last, task.validation_start - 1, -stride)[:count][::-1]
+
+
 def error_units(dataset: Dataset, task: Task) -> np.ndarray:
     """[targets]: 1 for errors in the data's units, or the training rows' standard deviation for the paper protocol."""
     if task.protocol == "rolling":
@@ -102,6 +121,8 @@ class Trial:
     model: Model
     everything: History
     task: Task
+    rehearse: bool
+    rehearsal: np.ndarray | None = None
     fit_seconds: float = 0.0
     predict_seconds: float = 0.0
 
@@ -116,8 +137,12 @@ class Trial:
             conformal: Conformal | None = None
             for origins in self._batches(group):
                 forecast = self._predict(forecaster, origins)
-                if forecast.quantiles is None and origins[0] == group[0]:
-                    conformal = self._calibrate(rehearsal, int(group[0]), terms)
+                if origins[0] == group[0] and (forecast.quantiles is None or (self.rehearse and not index)):
+                    rehearsal = rehearsal or self._fit_rehearsal(terms)
+                    if rehearsal and forecast.quantiles is None:
+                        conformal = self._calibrate(rehearsal, int(group[0]), terms.validation_start)
+                    if rehearsal and not index and self.task.protocol == "rolling":
+                        self.rehearsal = self._points(rehearsal, rehearsal_origins(self.task))
                 yield origins, self._floored(conformal.widen(forecast) if conformal else forecast, origins)
                 done = (np.searchsorted(group, origins[-1]) + 1) / len(group)
                 context.report(Progress((index + FIT_SHARE + (1 - FIT_SHARE) * done) / len(groups)))
@@ -137,16 +162,16 @@ class Trial:
         self.fit_seconds += time.perf_counter() - started
         return forecaster, rehearsal
 
-    def _calibrate(self, rehearsal: Forecaster | None, origin: int, context: Context) -> Conformal | None:
-        """Quantiles from the errors made on the validation block, which ends at `origin`."""
-        start, horizon = context.validation_start, self.task.horizon
-        if rehearsal is None:
-            started = time.perf_counter()
-            quiet = replace(context, report=lambda progress: None, notes=[], details={})
-            if self.model.objection(self.everything.cut(start), quiet):
-                return None
-            rehearsal = self.model.fit(self.everything.cut(start), quiet)
-            self.fit_seconds += time.perf_counter() - started
+    def _fit_rehearsal(self, context: Context) -> Forecaster | None:
+        started, history = time.perf_counter(), self.everything.cut(context.validation_start)
+        quiet = replace(context, report=lambda progress: None, notes=[], details={})
+        rehearsal = None if self.model.objection(history, quiet) else self.model.fit(history, quiet)
+        self.fit_seconds += time.perf_counter() - started
+        return rehearsal
+
+    def _calibrate(self, rehearsal: Forecaster, origin: int, start: int) -> Conformal | None:
+        """Quantiles from the errors made on the validation block, which runs from `start` to `origin`."""
+        horizon = self.task.horizon
         past = self.everything.values[self.everything.targets, :origin]
         # Whole horizons where the block has room, and otherwise as much of each as falls inside it.
         last = max(origin - horizon, (start + origin - 1) // 2)
@@ -155,11 +180,13 @@ class Trial:
         # Errors from a Sunday differ from those from a Tuesday, so keep to the scored origins' point of the season.
         alike = candidates[(origin - candidates) % np.gcd(self.task.step, self.task.season) == 0]
         origins = _spread(alike if len(alike) >= 3 else candidates, most)
-        forecast = Forecast.join([self._floored(self._predict(rehearsal, o), o) for o in self._batches(origins)])
-        errors = windows(np.pad(past, ((0, 0), (0, 1)), constant_values=np.nan), origins, horizon) - forecast.point
+        errors = outcomes(past, origins, horizon) - self._points(rehearsal, origins)
         errors[origins[:, None] <= np.isnan(past).argmin(axis=1)] = np.nan  # the series had not begun
         scales = naive_scales(past, self.task.season, np.array([origin]))[0]
         return Conformal.calibrate(errors, scales, self.task.levels)
+
+    def _points(self, forecaster: Forecaster, origins: np.ndarray) -> np.ndarray:
+        return np.concatenate([self._floored(self._predict(forecaster, o), o).point for o in self._batches(origins)])
 
     def _batches(self, origins: np.ndarray) -> list[np.ndarray]:
         size = max(1, BATCH_POINTS // (len(self.task.targets) * self.task.horizon))

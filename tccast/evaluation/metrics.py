@@ -83,7 +83,7 @@ class Scores:
 
 def score(errors: Errors, units: np.ndarray) -> Scores:
     """Weight every observed point alike. `units` [targets] is what counts as an error of 1 in each series."""
-    points, actual, scaled = errors.count.sum(), errors.actual.sum(), errors.scaled
+    points, actual, scaled = errors.count.sum() or np.nan, errors.actual.sum(), errors.scaled
     mse = (errors.squared / units**2).sum() / points
     values = {
         "mae": (errors.absolute / units).sum() / points,
@@ -96,7 +96,9 @@ def score(errors: Errors, units: np.ndarray) -> Scores:
         "width_80": (errors.width / units).sum() / points,
         "quantile_loss": (errors.pinball / units).sum() / points,
     }
-    reasons = {}
+    reasons: dict[str, str] = {}
+    if np.isnan(points):  # a forecast of the real future
+        return Scores(dict.fromkeys(values), reasons)
     if flat := int((np.isnan(scaled) & (errors.count > 0)).any(axis=0).sum()):
         extent = "is undefined" if np.isnan(values["mase"]) else f"leaves out {flat} series"
         reasons["mase"] = f"MASE {extent}: the history never changes from one season to the next."

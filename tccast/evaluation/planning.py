@@ -45,6 +45,22 @@ def plan(dataset: Dataset, options: TaskOptions) -> Task:
     )
 
 
+def plan_future(dataset: Dataset, task: Task) -> Task:
+    """The same task with one origin, at the end of the data. Series that began late now take part."""
+    late = np.isnan(dataset.values[:, : task.first_origin]).all(axis=1) & ~np.isnan(dataset.values).all(axis=1)
+    whole_panel = len(task.targets) + late.sum() == len(dataset.series)
+    changes = {
+        "targets": dataset.series if whole_panel else task.targets,
+        "validation_start": _validation_start(dataset.steps, task.horizon),
+        "first_origin": dataset.steps,
+        "origin_count": 1,
+        "step": task.horizon,
+        "protocol": "rolling",
+        "refit": False,
+    }
+    return task.model_copy(update=changes)
+
+
 def default_horizon(dataset: Dataset) -> int:
     """What is usually planned for at this frequency, shortened to fit a short series."""
     seconds = dataset.grid.seconds
@@ -79,8 +95,11 @@ def _rolling_split(dataset: Dataset, horizon: int, options: TaskOptions) -> tupl
             f"steps to learn from. Use at most {(last_origin - FEWEST_TRAINING_STEPS) // step + 1} origins, "
             "or a shorter horizon or step."
         )
-    validation_steps = min(max(2 * horizon, first_origin // 8), first_origin // 4)
-    return first_origin - validation_steps, first_origin, count, step
+    return _validation_start(first_origin, horizon), first_origin, count, step
+
+
+def _validation_start(first_origin: int, horizon: int) -> int:
+    return first_origin - min(max(2 * horizon, first_origin // 8), first_origin // 4)
 
 
 def _paper_split(dataset: Dataset, horizon: int, options: TaskOptions) -> tuple[int, int, int, int]:

@@ -13,12 +13,12 @@ from typing import Any, Literal
 
 from filelock import FileLock, Timeout
 
+from tccast.core.processes import POLL_SECONDS
 from tccast.store import workspace
 
 Status = Literal["queued", "running", "done", "skipped", "failed", "cancelled", "interrupted"]
 ACTIVE = ("queued", "running")
 CANCEL_SECONDS = 5
-POLL_SECONDS = 0.05
 
 
 def is_held(path: Path) -> bool:

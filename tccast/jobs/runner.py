@@ -10,8 +10,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from tccast.core.processes import kill_descendants, start_child
-from tccast.jobs.job import POLL_SECONDS, Job, is_held
+from tccast.core.processes import POLL_SECONDS, run_in_child
+from tccast.jobs.job import Job, is_held
 from tccast.store import workspace
 
 
@@ -27,7 +27,7 @@ def main(job: Job) -> None:
             # The tickets give the order; this lock settles two that were drawn in the same instant.
             with FileLock(workspace.home() / "machine.lock"):
                 job.has_machine.touch()
-                _supervise(job, work)
+                run_in_child(_do, work, stop=job.cancel_request.exists)
     with suppress(OSError):
         ticket.unlink()
     if sys.platform != "win32":
@@ -42,14 +42,6 @@ def _anyone_ahead(ticket: Path) -> bool:
             with suppress(OSError):
                 other.unlink()  # left by a runner that was killed
     return False
-
-
-def _supervise(job: Job, work: bytes) -> None:
-    child = start_child(_do, work)
-    while child.is_alive() and not job.cancel_request.exists():
-        child.join(POLL_SECONDS)
-    kill_descendants()
-    child.join()
 
 
 def _do(work: bytes) -> None:

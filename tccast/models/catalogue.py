@@ -14,6 +14,7 @@ from tccast.core.model import Model
 from tccast.core.options import Effort
 from tccast.models.tcct_presets import PRESETS
 
+BASELINE = "seasonal_naive"
 ENTRY_POINT_GROUP = "tccast.models"
 
 
@@ -95,6 +96,7 @@ BUILT_IN = (
     _tcct("transformer_tcct", "Transformer + TCCT", "Full attention with all three TCCT parts."),
     _tcct("logtrans", "LogTrans", "LogSparse attention with convolutional queries and keys."),
     _tcct("logtrans_tcct", "LogTrans + TCCT", "LogSparse attention with all three TCCT parts."),
+    _row("auto", "Auto ensemble", "Ensemble", "auto:Auto", "Weighs several models on validation origins."),
 )
 
 

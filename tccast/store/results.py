@@ -44,8 +44,9 @@ class Result:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.costs = archive.read_header(path, Costs)
-        arrays = archive.read_arrays(path, [*_ERRORS, "step_errors"])
+        arrays = archive.read_arrays(path, [*_ERRORS, "step_errors", "rehearsal"])
         self.step_errors: np.ndarray = arrays.pop("step_errors")
+        self.rehearsal: np.ndarray | None = arrays.pop("rehearsal", None)
         self.errors = Errors(**arrays)
 
     @cached_property
@@ -54,8 +55,8 @@ class Result:
 
 
 def save_result(path: Path, backtest: Backtest, costs: Costs) -> None:
-    arrays = {**vars(backtest.errors), **vars(backtest.forecast), "step_errors": backtest.step_errors}
-    archive.write(path, costs, arrays)
+    others = {"step_errors": backtest.step_errors, "rehearsal": backtest.rehearsal}
+    archive.write(path, costs, {**vars(backtest.errors), **vars(backtest.forecast), **others})
 
 
 def open_result(path: Path) -> Result | None:

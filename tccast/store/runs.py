@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from tccast.core.dataset import About, Dataset
 from tccast.core.errors import InputError
-from tccast.core.options import RunOptions
+from tccast.core.options import RunOptions, TaskOptions
 from tccast.core.task import Task
 from tccast.store import workspace
 from tccast.store.archive import Damaged
@@ -39,6 +39,9 @@ class Entry(BaseModel, frozen=True):
     built_in: bool = True  # other models' code is unknown, so their results are never reused
     libraries: tuple[str, ...] = ()
     estimated_seconds: float = 0.0  # for one seed
+    members: tuple[str, ...] = ()  # the entries that it combines
+    changes: dict[str, Any] = {}  # the settings that the user chose
+    caution: str | None = None
 
 
 class RunSpec(BaseModel, frozen=True):
@@ -47,10 +50,12 @@ class RunSpec(BaseModel, frozen=True):
     dataset: str = Field(pattern=r"^[0-9a-f]{20}$")
     about: About
     task: Task
+    task_options: TaskOptions  # as given, to repeat the run
     options: RunOptions
     entries: tuple[Entry, ...]
     notes: tuple[str, ...] = ()
-    group: str = ""  # the example, lesson or study that this run is part of
+    example: str = ""
+    suite: str = Field("", pattern=r"^([0-9a-f]{20})?$")  # the study, lesson or forecast whose job does this run
     versions: dict[str, str]
     hardware: str
 
@@ -134,7 +139,11 @@ class RunFolder:
         return [unit for unit in self.units if not (self.result(unit) or self.stop(unit))]
 
     def result(self, unit: Unit) -> Result | None:
-        return _first_whole(self.path / "results", f"{unit.slot}.*.npz")
+        return next(filter(None, map(open_result, (self.path / "results").glob(f"{unit.slot}.*.npz"))), None)
+
+    def is_member(self, unit: Unit) -> bool:
+        """Whether an ensemble of this run weighs the unit's forecasts."""
+        return unit.seed == unit.entry.seeds[0] and any(unit.entry.name in one.members for one in self.spec.entries)
 
     def result_path(self, unit: Unit) -> Path:
         """The name carries the cache key, so that every run's results are the cache."""
@@ -142,7 +151,10 @@ class RunFolder:
 
     def reuse_result(self, unit: Unit) -> bool:
         """Copy an equal unit's result from any run."""
-        earlier = unit.entry.built_in and _first_whole(self.path.parent, f"*/results/*.{self._key(unit)}.npz")
+        if unit.entry.members or not unit.entry.built_in:
+            return False
+        equal = filter(None, map(open_result, self.path.parent.glob(f"*/results/*.{self._key(unit)}.npz")))
+        earlier = next((one for one in equal if one.rehearsal is not None or not self.is_member(unit)), None)
         if earlier:
             with workspace.atomic(self.result_path(unit)) as draft:
                 shutil.copyfile(earlier.path, draft)
@@ -162,6 +174,13 @@ class RunFolder:
         for kind in (Stop, Pulse):
             self._record_path(unit, kind).unlink(missing_ok=True)
 
+    def discard_stale_ensembles(self) -> None:
+        """An ensemble is weighed again when one of its members is about to get a result."""
+        missing = {unit.entry.name for unit in self.pending()}
+        for unit in self.units:
+            if missing & set(unit.entry.members) and (result := self.result(unit)):
+                result.path.unlink()
+
     def _key(self, unit: Unit) -> str:
         spec, entry = self.spec, unit.entry
         device = spec.options.device if "torch" in entry.libraries else None
@@ -177,5 +196,5 @@ class RunFolder:
             return None
 
 
-def _first_whole(folder: Path, pattern: str) -> Result | None:
-    return next(filter(None, map(open_result, folder.glob(pattern))), None)
+def suite_folder(key: str) -> Path:
+    return workspace.folder("suites") / key

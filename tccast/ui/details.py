@@ -5,16 +5,16 @@ import streamlit as st
 
 from tccast.api import examples
 from tccast.api.run import Run, State
-from tccast.api.wording import duration, megabytes, metric_value, remarks
+from tccast.api.wording import duration, megabytes, metric_value
 from tccast.evaluation.metrics import METRICS
 from tccast.plots.forecasts import loss_plot
 from tccast.ui import shell, text
 
 
 def show(run: Run, state: State) -> None:
-    if notes := remarks(run):
-        text.points(f"{who}: {remark}" for who, remark in notes)
-    sections = {"The module's table": _module} if run.spec.group == "module" else {}
+    if notes := run.remarks():
+        text.points(notes)
+    sections = {"The module's table": _module} if run.spec.example == "module" else {}
     sections |= {"All scores": _scores, "Training": _training, "Settings and versions": _provenance}
     # Only the open tab is computed.
     for tab, section in zip(st.tabs(list(sections), key="details", on_change="rerun"), sections.values(), strict=True):

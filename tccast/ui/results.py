@@ -101,7 +101,7 @@ def _conclusion(run: Run, state: State) -> None:
     if state.status in ("cancelled", "interrupted"):
         text.notice(f"This run was {state.status}. The finished rows are below; press Resume for the rest.", "warning")
     else:
-        text.notice(run.verdict())
+        text.notice(run.verdict().text)
 
 
 def _forecast(run: Run, state: State) -> None:

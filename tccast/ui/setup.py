@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from tccast.api.comparing import BASELINE, DEFAULT_MODELS, Comparison, Draft
+from tccast.api.comparing import DEFAULT_MODELS, Comparison, Draft
 from tccast.api.keywords import pick
 from tccast.api.wording import describe_dataset, describe_task, duration
 from tccast.core.dataset import Dataset
@@ -12,7 +12,7 @@ from tccast.core.errors import InputError
 from tccast.core.options import Effort, RunOptions, TaskOptions
 from tccast.core.task import Task
 from tccast.evaluation.planning import default_horizon, plan
-from tccast.models.catalogue import catalogue, find
+from tccast.models.catalogue import BASELINE, catalogue, find
 from tccast.plots.data import split_plot
 from tccast.ui import choice, shell, text
 from tccast.ui.forms import control
@@ -24,6 +24,7 @@ _FAMILIES = {
     "Pretrained": "No training. The weights are downloaded on first use.",
     "Network": "Trained here, on the GPU if there is one.",
     "TCCT": "The paper's encoder-decoder, with its parts switched on or off.",
+    "Ensemble": "Adds its members to the run, and weighs them on validation origins.",
     "Plug-in": "From other installed packages.",
 }
 
@@ -161,8 +162,9 @@ def _title(name: str) -> str:
 def _preview(dataset: Dataset, draft: Draft) -> None:
     task, entries = draft.spec.task, draft.spec.entries
     shell.chart(split_plot(dataset, task.targets[0], task, shell.ink(), height=210), "split")
-    seconds = sum(e.estimated_seconds * len(e.seeds) for e in entries if e.name not in draft.objections)
-    text.aside(f"{describe_task(task, dataset.grid)}. {len(entries)} models, roughly {duration(seconds)} on a CPU.")
+    text.aside(
+        f"{describe_task(task, dataset.grid)}. {len(entries)} models, roughly {duration(draft.seconds)} on a CPU."
+    )
     for entry in entries:
         if reason := draft.objections.get(entry.name):
             text.notice(f"{entry.title} will be skipped. {reason}", "warning")

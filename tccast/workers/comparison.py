@@ -1,59 +1,77 @@
 """Does a run's missing units in order, each in a process of its own."""
 
 import importlib
+import math
 import pickle
 import time
 import traceback
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 from tccast.core.errors import Unsuitable
-from tccast.core.model import Model, Progress
+from tccast.core.model import Member, Model, Progress
 from tccast.core.processes import run_in_child
-from tccast.evaluation.backtest import backtest, context_for
-from tccast.models.catalogue import find
+from tccast.evaluation.backtest import backtest, context_for, rehearsal_origins
+from tccast.models.catalogue import BASELINE, find
 from tccast.profiling.peak import PeakMemory
-from tccast.store.results import Costs, save_result
+from tccast.store.results import Costs, Result, save_result
 from tccast.store.runs import Pulse, RunFolder, Stop, Unit
 
 PULSE_SECONDS = 0.25
 OwnModels = Mapping[str, bytes]  # by entry name; still pickled, so that their imports stay in their own process
 
 
-def work(path: Path, own_models: OwnModels) -> None:
-    run = RunFolder(path)
-    # An equal run may have finished while this one was queued.
-    units = [unit for unit in run.pending() if not run.reuse_result(unit)]
-    for libraries, group in groupby(units, key=lambda unit: unit.entry.libraries):
-        batch = list(group)
-        run.record(batch[0], Pulse(started=time.time()))
-        _fail_unfinished(run, batch, run_in_child(_with_libraries, path, libraries, batch, own_models))
+def work(paths: Sequence[Path], own_models: OwnModels) -> None:
+    for path in paths:
+        run = RunFolder(path)
+        deadline = time.time() + (run.spec.options.time_limit or math.inf)
+        # An equal run may have finished while this one was queued.
+        units = [unit for unit in run.pending() if not run.reuse_result(unit)]
+        for libraries, group in groupby(units, key=lambda unit: unit.entry.libraries):
+            batch = list(group)
+            run.record(batch[0], Pulse(started=time.time()))
+            # Each unit keeps the deadline too; this one also cuts a slow import short.
+            limit = deadline if libraries else math.inf
+            _isolated(run, batch, limit, _with_libraries, path, libraries, batch, own_models, deadline)
 
 
-def _with_libraries(path: Path, libraries: tuple[str, ...], units: list[Unit], own_models: OwnModels) -> None:
+def _with_libraries(
+    path: Path, libraries: tuple[str, ...], units: list[Unit], own_models: OwnModels, deadline: float
+) -> None:
     """torch and LightGBM crash together on macOS, so each set of libraries gets a process."""
     run = RunFolder(path)
     for library in libraries:
         with suppress(Exception):  # each unit meets the fault again, and reports it in its own row
             importlib.import_module(library)
     for unit in units:
-        _fail_unfinished(run, [unit], run_in_child(_attempt, path, unit, own_models))
+        # The baseline and an ensemble's weighing take no time, and a run says little without them.
+        exempt = unit.entry.name == BASELINE or unit.entry.members
+        _isolated(run, [unit], math.inf if exempt else deadline, _attempt, path, unit, own_models)
 
 
-def _fail_unfinished(run: RunFolder, units: list[Unit], exit_code: int) -> None:
-    cause = "was killed, most likely for lack of memory" if exit_code == -9 else f"crashed with exit code {exit_code}"
+def _isolated(
+    run: RunFolder, units: list[Unit], deadline: float, function: Callable[..., None], *arguments: Any
+) -> None:
+    """Call the function in a child process, and give a reason to each unit that it leaves unfinished."""
+    exit_code = run_in_child(function, *arguments, stop=lambda: time.time() > deadline)
+    if exit_code is None:
+        stop = Stop(status="skipped", reason="It did not finish within the time limit. Resume the run to give it more.")
+    else:
+        cause = "was killed, most likely for lack of memory" if exit_code == -9 else f"ended with exit code {exit_code}"
+        stop = Stop(status="failed", reason=f"Its process {cause}. Resume the run to try it again.")
     for unit in units:
-        if exit_code and not (run.result(unit) or run.stop(unit)):
-            run.record(unit, Stop(status="failed", reason=f"Its process {cause}. Resume the run to try it again."))
+        if not (run.result(unit) or run.stop(unit)):
+            run.record(unit, stop)
 
 
 def _attempt(path: Path, unit: Unit, own_models: OwnModels) -> None:
     run = RunFolder(path)
     try:
-        _evaluate(run, unit, build_model(unit, own_models))
+        _evaluate(run, unit, _model(unit, own_models))
     except Unsuitable as reason:
         run.record(unit, Stop(status="skipped", reason=str(reason)))
     except Exception as error:
@@ -61,7 +79,7 @@ def _attempt(path: Path, unit: Unit, own_models: OwnModels) -> None:
         run.record(unit, Stop(status="failed", reason=f"{type(error).__name__}: {error}"))
 
 
-def build_model(unit: Unit, own_models: OwnModels) -> Model:
+def _model(unit: Unit, own_models: OwnModels) -> Model:
     entry = unit.entry
     if entry.name in own_models:
         return pickle.loads(own_models[entry.name])
@@ -72,18 +90,30 @@ def _evaluate(run: RunFolder, unit: Unit, model: Model) -> None:
     for library in model.libraries:
         importlib.import_module(library)
     dataset, spec, reporter = run.dataset, run.spec, _Reporter(run, unit)
-    context = replace(context_for(spec.task, unit.seed, spec.options.device), report=reporter)
+    results = _member_results(run, unit)
+    members = {
+        name: Member(spec.task.origins, result.forecast, rehearsal_origins(spec.task), result.rehearsal)
+        for name, result in results.items()
+        if result.rehearsal is not None
+    }
+    context = replace(context_for(spec.task, unit.seed, spec.options.device), report=reporter, members=members)
     with PeakMemory() as memory:
-        outcome = backtest(model, dataset, spec.task, context)
+        outcome = backtest(model, dataset, spec.task, context, rehearse=run.is_member(unit))
+    spent = [result.costs for result in results.values()]  # an ensemble is charged for every member that it tried
     costs = Costs(
-        fit_seconds=outcome.fit_seconds,
-        predict_seconds=outcome.predict_seconds,
-        peak_mb=memory.megabytes,
+        fit_seconds=outcome.fit_seconds + sum(costs.fit_seconds for costs in spent),
+        predict_seconds=outcome.predict_seconds + sum(costs.predict_seconds for costs in spent),
+        peak_mb=max([memory.megabytes, *(costs.peak_mb for costs in spent)]),
         losses=reporter.pulse.losses,
         notes=tuple(context.notes),
         details=context.details,
     )
     save_result(run.result_path(unit), outcome, costs)
+
+
+def _member_results(run: RunFolder, ensemble: Unit) -> dict[str, Result]:
+    members = [unit for unit in run.units if unit.entry.name in ensemble.entry.members and run.is_member(unit)]
+    return {unit.entry.name: result for unit in members if (result := run.result(unit))}
 
 
 class _Reporter:

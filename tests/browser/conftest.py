@@ -72,7 +72,9 @@ def page(browser, server, monkeypatch):
     context = browser.new_context(base_url=server.url, viewport={"width": 1366, "height": 768})
     context.set_default_timeout(PATIENCE_MS)
     page, outside = context.new_page(), []
-    context.route(lambda url: not url.startswith(server.url), lambda route: (outside.append(route.request.url), route.abort()))
+    context.route(
+        lambda url: not url.startswith(server.url), lambda route: (outside.append(route.request.url), route.abort())
+    )
     yield page
     errors = page.get_by_test_id("stException").all_inner_texts()
     context.close()

@@ -1,0 +1,82 @@
+"""A weighted mean of other models of the run, with members and weights chosen on validation origins."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import Field
+
+from tccast.core.dataset import Dataset
+from tccast.core.errors import InputError, Unsuitable
+from tccast.core.forecast import Forecast
+from tccast.core.history import History, outcomes
+from tccast.core.model import Context, Forecaster, Member, Model
+
+ROUNDS = 20  # weights are multiples of one over this, before they are averaged
+RESAMPLES = 20
+MOST_POINTS = 20_000
+
+
+class Auto(Model):
+    members: str = Field(
+        "linear,theta,holt_winters,lightgbm,chronos2",
+        description="The models to choose from, with commas. lightgbm takes the covariates if there are any.",
+    )
+
+    def member_names(self, dataset: Dataset) -> tuple[str, ...]:
+        names = [name.strip() for name in self.members.split(",") if name.strip()]
+        if not names or any(name.partition("@")[0] == "auto" for name in names):
+            raise InputError("auto.members must name other models, as in linear,lightgbm.")
+        swaps = {"lightgbm": "lightgbm_covariates"} if dataset.covariates else {}
+        return tuple(dict.fromkeys(swaps.get(name, name) for name in names))
+
+    def fit(self, history: History, context: Context) -> Forecaster:
+        members = dict(context.members)
+        if not members:
+            raise Unsuitable("None of its members has validation forecasts. See their rows, or raise the time limit.")
+        weights = dict(zip(members, choose_weights(_scaled_errors(history, list(members.values()))), strict=True))
+        shares = {name: float(weight) for name, weight in sorted(weights.items(), key=lambda item: -item[1])}
+        context.details["explanation"] = {"title": "Weights, chosen on validation origins", "values": shares}
+        context.note("Weights: " + ", ".join(f"{name} {share:.0%}" for name, share in shares.items()) + ".")
+        return Blend([(members[name], share) for name, share in shares.items() if share > 0])
+
+
+@dataclass(frozen=True)
+class Blend(Forecaster):
+    parts: list[tuple[Member, float]]
+
+    def predict(self, history: History, origins: np.ndarray) -> Forecast:
+        forecasts = [(one.forecast.take(np.searchsorted(one.origins, origins)), weight) for one, weight in self.parts]
+        point = np.sum([weight * forecast.point for forecast, weight in forecasts], axis=0)
+        quantiles = [(weight, one.quantiles) for one, weight in forecasts if one.quantiles is not None]
+        if len(quantiles) < len(forecasts):
+            raise Unsuitable("A member has no band, so the ensemble has none. The history is too short for it.")
+        return Forecast(point, np.sum([weight * values for weight, values in quantiles], axis=0))
+
+
+def choose_weights(errors: np.ndarray) -> np.ndarray:
+    """Weights for errors [members, windows, horizon], which are 0 where unobserved.
+
+    Members are added greedily, with replacement (Caruana et al. 2004). A few windows make that choice noisy, so it is
+    averaged over resamples of the windows, each offered a random half of the members.
+    """
+    random, (count, windows, horizon) = np.random.default_rng(0), errors.shape
+    picks = np.zeros(count)
+    for _ in range(RESAMPLES):
+        offered = random.permutation(count)[: count // 2 + 1]
+        sample = errors[:, random.integers(windows, size=min(windows, MOST_POINTS // horizon + 1))][offered]
+        total = np.zeros(sample.shape[1:])
+        for _ in range(ROUNDS):
+            best = np.abs(total + sample).sum(axis=(1, 2)).argmin()
+            total += sample[best]
+            picks[offered[best]] += 1
+    return picks / picks.sum()
+
+
+def _scaled_errors(history: History, members: list[Member]) -> np.ndarray:
+    """Each series in units of its members' typical error, so that no series decides alone."""
+    values, origins = history.values[history.targets], members[0].rehearsal_origins
+    truth = outcomes(values, origins, history.horizon)
+    truth[origins[:, None] <= np.isnan(values).argmin(axis=1)] = np.nan  # the series had not begun
+    errors = np.nan_to_num(np.array([truth - member.rehearsal for member in members]))
+    sizes = np.median(np.abs(errors).mean(axis=(1, 3)), axis=0)[:, None]
+    return (errors / np.where(sizes > 0, sizes, 1)).reshape(len(members), -1, history.horizon)
