@@ -17,7 +17,10 @@ class HoltWinters(Model):
     seasonality: Literal["auto", "additive", "multiplicative"] = Field(
         "auto", description="auto takes the form that fits each series' training data better."
     )
-    damped: bool = Field(True, description="Let the trend fade over the horizon.")
+    damped: bool = Field(False, description="Let the trend fade over the horizon.")
+    criterion: Literal["horizon", "likelihood"] = Field(
+        "horizon", description="horizon prefers weights that forecast whole training horizons clearly better."
+    )
     training_steps: int = Field(20_000, ge=1000, le=10_000_000, description="Estimate on at most this many steps.")
 
     def objection(self, history: History, context: Context) -> str | None:
@@ -38,7 +41,8 @@ class HoltWinters(Model):
     def _estimate(self, history: History, context: Context) -> Forecaster:
         from tccast.models.classical.winters import fit_winters
 
-        return fit_winters(history, context, self.seasonality, self.damped)
+        horizon = history.horizon if self.criterion == "horizon" else None
+        return fit_winters(history, context, self.seasonality, self.damped, horizon)
 
 
 def _fewest(season: int) -> int:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 FEWEST_VALUES = 8
 PAPER_REFIT_SHARE = 12  # refits are this share of the training rows apart: a month on ETT, about four in a test block
-FIT_SECONDS, STEP_SECONDS = 0.08, 6e-5  # a rough cost of one fit on one core
+FIT_SECONDS, STEP_SECONDS = 0.06, 2e-5  # a rough cost of one fit on one core
 
 
 class Prophet(Model):
@@ -38,7 +38,7 @@ class Prophet(Model):
     refit_every: int | None = Field(
         None,
         ge=1,
-        description="Steps between refits. The default is each origin, or a few in all for the paper protocol.",
+        description="Steps between refits. By default each origin; a few under the paper protocol.",
     )
     most_minutes: int = Field(60, ge=1, le=100_000, description="Refuse a job expected to take longer on one core.")
 
@@ -55,8 +55,8 @@ class Prophet(Model):
         if (minutes := _seconds(fits, steps) / 60) <= self.most_minutes:
             return None
         return (
-            f"Prophet would need at least {fits:,} fits, about {minutes:,.0f} minutes of one core. Score fewer series or "
-            "origins, raise its refit_every or most_minutes, or use lightgbm_covariates, which takes the same inputs."
+            f"Prophet would need at least {fits:,} fits, about {minutes:,.0f} minutes of one core. Score fewer series "
+            "or origins, raise its refit_every or most_minutes, or use lightgbm_covariates, which has the same inputs."
         )
 
     def fit(self, history: History, context: Context) -> Forecaster:
@@ -163,9 +163,8 @@ def _cycle(history: History, point: int) -> tuple[float, int] | None:
     """The task's season in days, with a Fourier order, unless it is a day, a week or a year: Prophet has those."""
     seconds, season = history.grid.seconds, history.season
     days = season * (seconds or 3600) / DAY
-    built_in = seconds is not None and (
-        days in (1, 7) or 355 < days < 375 or history.grid.frequency == "B" and season in history.grid.seasons
-    )
+    trading = history.grid.frequency == "B" and season in history.grid.seasons
+    built_in = seconds is not None and (days in (1, 7) or 355 < days < 375 or trading)
     return None if built_in or season == 1 or point < 2 * season else (days, min(season // 2, 10))
 
 

@@ -15,6 +15,7 @@ from scipy.signal import lfilter
 DIFFUSE = 1e7  # the variance of what nothing is known about, in innovation variances
 EDGE = 1.56  # the largest angle: its sine keeps every root just off the unit circle
 START_EDGE = 1.35  # the likelihood is flat on the unit circle, so a search must not start there
+OTHER_PEAK = 0.4  # starting angles this far apart are each worth a search
 NUDGE = 1e-6  # for derivatives
 
 
@@ -153,11 +154,14 @@ class Likelihood:
         starts = self.orders.starts()
         if not len(starts[0]):
             return self.at(*self.orders.polynomials(starts[0]))
-        start = min((self._least_squares(start) for start in starts), key=self._loss)
-        bounds = [(-EDGE, EDGE)] * len(start)
-        options = {"ftol": 1e-4 / self.count, "gtol": 1e-5, "maxiter": 100}
-        best = minimize(self._loss_and_slope, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
-        return self.at(*self.orders.polynomials(best.x))
+        first, *others = sorted((self._least_squares(start) for start in starts), key=self._loss)
+        rivals = [start for start in others if np.abs(start - first).max() > OTHER_PEAK]
+        bounds, options = [(-EDGE, EDGE)] * len(first), {"ftol": 1e-5 / self.count, "gtol": 1e-5, "maxiter": 100}
+        peaks = [
+            minimize(self._loss_and_slope, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+            for start in (first, *rivals)
+        ]
+        return self.at(*self.orders.polynomials(min(peaks, key=lambda peak: peak.fun).x))
 
     def _least_squares(self, start: np.ndarray) -> np.ndarray:
         """Conditional least squares: quick, and biased near a unit root, so only a starting value."""

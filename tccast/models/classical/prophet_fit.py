@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass, replace
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 from prophet import Prophet
 
-REWEIGHTINGS = 30
+REWEIGHTINGS = 60
 REMEDY = "Reinstall it with `pip install --force-reinstall --no-deps prophet cmdstanpy`, or leave prophet out."
 
 
@@ -36,19 +37,29 @@ class Outcome:
     model: Prophet | None
 
 
-class WarmProphet(Prophet):
-    """Starts Stan next to the optimum. From Prophet's own start, most of a fit goes on getting there."""
+class QuickProphet(Prophet):
+    """Prophet, less the two things that take most of a fit: writing Stan's input, and Stan's walk from a far start."""
 
-    def preprocess(self, df: pd.DataFrame, **kwargs: Any) -> Any:
-        self.inputs = super().preprocess(df, **kwargs)
+    def fit_in(self, folder: Path, table: pd.DataFrame) -> None:
+        options: dict[str, Any] = {"data": str(folder / "data.json"), "output_dir": folder}
+        if self.seasonality_mode == "additive":
+            # Stan starts at the peak, which is a kink: a line search that finds nothing higher has not failed.
+            options |= {"algorithm": "LBFGS", "tol_obj": 1e-3, "require_converged": False}
+        self.fit(table, **options)
+        self.stan_backend = self.stan_fit = self.inputs = None
+
+    def preprocess(self, df: pd.DataFrame, **options: Any) -> Any:
+        self.inputs: Any = super().preprocess(df, **options)
+        fields = {name: np.asarray(value) if np.ndim(value) else value for name, value in vars(self.inputs).items()}
+        pd.Series(fields).to_json(options["data"], double_precision=12)
         return self.inputs
 
     def calculate_initial_params(self, num_total_regressors: int) -> Any:
-        usual, inputs = super().calculate_initial_params(num_total_regressors), self.__dict__.pop("inputs")
-        if self.seasonality_mode != "additive" or np.ptp(inputs.y) == 0:
+        usual = super().calculate_initial_params(num_total_regressors)
+        if self.seasonality_mode != "additive" or np.ptp(self.inputs.y) == 0:
             return usual
-        weights, noise = _additive_mode(inputs)
-        delta, beta = np.split(weights[2:], [inputs.S])
+        weights, noise = _additive_mode(self.inputs)
+        delta, beta = np.split(weights[2:], [self.inputs.S])
         return replace(usual, k=weights[0], m=weights[1], delta=delta, beta=beta, sigma_obs=noise)
 
 
@@ -81,7 +92,7 @@ def run(job: Job) -> Outcome:
 
 def _fit(job: Job, table: pd.DataFrame) -> Prophet:
     try:
-        model = WarmProphet(uncertainty_samples=0, **job.options)
+        model = QuickProphet(uncertainty_samples=0, **job.options)
     except (RuntimeError, AttributeError) as error:
         raise RuntimeError(f"Prophet's Stan backend does not load. {REMEDY}") from error
     if job.cycle:
@@ -90,10 +101,9 @@ def _fit(job: Job, table: pd.DataFrame) -> Prophet:
         model.add_regressor(name)
     try:
         with TemporaryDirectory() as folder:  # Stan's files would otherwise pile up until the process exits
-            model.fit(table.iloc[: len(job.values)].assign(y=job.values), output_dir=folder)
+            model.fit_in(Path(folder), table.iloc[: len(job.values)].assign(y=job.values))
     except (RuntimeError, OSError) as error:
         raise RuntimeError(f"Prophet's Stan backend failed: {str(error).strip()[:200]}. {REMEDY}") from error
-    model.stan_backend = model.stan_fit = None
     return model
 
 

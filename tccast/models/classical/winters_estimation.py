@@ -1,7 +1,5 @@
 """Least squares, which is maximum likelihood, for the weights and the first states of Holt-Winters."""
 
-from itertools import product
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.linalg import convolution_matrix, lapack
@@ -11,8 +9,11 @@ from tccast.models.classical.panel import by_position, first_steps, observed_cou
 from tccast.models.classical.winters_recursion import LEVEL, SEASON, SHARES, Recursion, share_bounds, weights
 
 NUDGE = 1e-7  # for derivatives
+# The likelihood often has a peak near each: little moves; the season moves; both move; the level follows every value.
+STARTS = ((0.03, 0.1, 0.01, 0.95), (0.15, 0.01, 0.8, 0.9), (0.5, 0.05, 0.4, 0.95), (0.99, 0.3, 0.0, 0.85))
+LOSS_SCALE = 0.05  # the search's first step is as long as the slope, and must not leap to another peak
 MOST_ROUNDS = 30
-SETTLED = 0.02  # a gain in log-likelihood that is not worth another round
+SETTLED = 0.01  # a gain in log-likelihood that is not worth another round
 
 
 class Additive:
@@ -30,33 +31,36 @@ class Additive:
     def estimate(self, damped: bool) -> tuple[np.ndarray, float]:
         """The parameters and their sum of squared errors."""
         bounds = share_bounds(self.season, damped)
-        starts = np.clip(list(product((0.03, 0.3, 0.9), (0.02,), (0.02, 0.5), (0.95,))), *bounds.T)
-        start = min(starts, key=lambda shares: np.square(self._solve(shares)[0]).sum())
-        options = {"ftol": 1e-3 / len(self.values), "maxiter": 60}
-        best = minimize(self._loss_and_slope, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
-        errors, _, _, plain, echoes = self._solve(best)
+        options = {"ftol": LOSS_SCALE * 2e-3 / len(self.values), "gtol": 1e-7, "maxiter": 60}
+        peaks = [
+            minimize(self._loss_and_slope, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+            for start in np.clip(STARTS, *bounds.T)
+        ]
+        best = min(peaks, key=lambda peak: peak.fun).x
+        errors, _, _, plain, echoes = self._solve(*self._polynomials(best))
         # The level is left in the season, where it cannot be told from the season's mean.
-        effects = np.column_stack([np.append(np.full(self.season, best[3]), 0), self._season_effects(best[3])])
+        season_effects = convolution_matrix([1, -best[3]], self.season)
+        effects = np.column_stack([np.append(np.full(self.season, best[3]), 0), season_effects])
         trend, *seasons = _ridge_solve(echoes @ effects, plain)
         level = np.mean(seasons)
         return np.r_[best, level + self.mean, trend, np.roll(seasons - level, self.start)], float(errors @ errors)
 
-    def _season_effects(self, phi: float) -> np.ndarray:
-        return convolution_matrix([1, -phi], self.season)
-
     def _polynomials(self, shares: np.ndarray) -> np.ndarray:
-        """ar and ma, [2, season + 2]."""
-        alpha, beta, gamma, phi = map(float, weights(shares, self.season))
-        polynomials = np.zeros((2, self.season + 2))
-        polynomials[:, :2] = 1, -phi
-        polynomials[:, -2:] += (-1, phi), (gamma - 1, phi - gamma * phi)
-        polynomials[1, 1:-1] += alpha + beta * phi
-        polynomials[1, 2:] -= alpha * phi
+        """Shares [4, ...] to ar and ma, [2, season + 2, ...]."""
+        alpha, beta, gamma, phi = weights(shares, self.season)
+        ar, ma = polynomials = np.zeros((2, self.season + 2, *shares.shape[1:]))
+        ar[0], ar[1], ar[-1] = 1, -phi, phi
+        ar[-2] -= 1
+        ma[1:-1] = alpha + beta * phi
+        ma[2:] -= alpha * phi
+        ma[-2] += gamma
+        ma[-1] -= gamma * phi
+        ma += ar
         return polynomials
 
-    def _solve(self, shares: np.ndarray) -> tuple[np.ndarray, ...]:
+    def _solve(self, ar: np.ndarray, ma: np.ndarray) -> tuple[np.ndarray, ...]:
         """The errors; the values with forecasts in their gaps; the band; and the regression on the first states."""
-        (ar, ma), steps, size = self._polynomials(shares), len(self.values), self.season + 1
+        steps, size = len(self.values), self.season + 1
         band = np.empty((steps, size + 1))
         band[:] = ma
         band[self.gaps] = ar  # at a gap the error is zero, and the unknown is minus the value
@@ -76,13 +80,14 @@ class Additive:
 
     def _loss_and_slope(self, shares: np.ndarray) -> tuple[float, np.ndarray]:
         """The first states are at their best, so their own change adds nothing to the slope."""
-        errors, completed, band, _, _ = self._solve(shares)
+        trials = self._polynomials(shares[:, None] + NUDGE * np.eye(4, 5, k=1))
+        errors, completed, band, _, _ = self._solve(*trials[..., 0])
         adjoint = lapack.dtbtrs(band, errors[:, None], uplo="L", trans="T", diag="U")[0]
         adjoint = np.append(adjoint, np.zeros(self.season + 1))
         by_lag = np.array([np.correlate(adjoint, completed), -np.correlate(adjoint, errors)])
-        changes = np.array([self._polynomials(nudged) for nudged in shares + NUDGE * np.eye(4)])
         total = errors @ errors + 1e-20
-        return 0.5 * np.log(total), ((changes - self._polynomials(shares)) * by_lag).sum(axis=(1, 2)) / NUDGE / total
+        slope = by_lag.ravel() @ (trials[..., 1:] - trials[..., :1]).reshape(-1, 4) / NUDGE / total
+        return LOSS_SCALE * 0.5 * np.log(total), LOSS_SCALE * slope
 
 
 def _ridge_solve(columns: np.ndarray, target: np.ndarray) -> np.ndarray:
@@ -97,9 +102,10 @@ def estimate_multiplicative(values: np.ndarray, additive: np.ndarray, damped: bo
 
     This form is not linear. Levenberg-Marquardt runs on all series in step, each with its own damping and end.
     """
-    parameters = _first_guess(values, additive)
+    season = additive[:, SEASON].shape[1]
+    parameters = np.hstack([additive[:, SHARES], first_states(values, season, multiplicative=True)])
     low, high = np.full((2, parameters.shape[1]), [[-np.inf], [np.inf]])
-    low[SHARES], high[SHARES] = share_bounds(parameters[:, SEASON].shape[1], damped).T
+    low[SHARES], high[SHARES] = share_bounds(season, damped).T
     low[LEVEL] = low[SEASON] = 1e-4
     counts, caution, active = observed_counts(values), np.full(len(values), 1e-3), np.arange(len(values))
     gram = _error_gram(values, parameters)
@@ -116,13 +122,13 @@ def estimate_multiplicative(values: np.ndarray, additive: np.ndarray, damped: bo
     return parameters, gram[:, 0, 0]
 
 
-def _first_guess(values: np.ndarray, additive: np.ndarray) -> np.ndarray:
-    season = additive[:, SEASON].shape[1]
+def first_states(values: np.ndarray, season: int, multiplicative: bool) -> np.ndarray:
+    """[series, 2 + season]: the level, no trend, and the season that the first two cycles show."""
     early = np.where(np.cumsum(~np.isnan(values), axis=1) <= 2 * season, values, np.nan)
-    level, cycles = np.nanmean(early, axis=1, keepdims=True), by_position(early, season)
-    counts = (~np.isnan(cycles)).sum(axis=1)
-    seasons = np.where(counts > 0, np.nansum(cycles, axis=1) / np.maximum(counts, 1) / level, 1)
-    return np.hstack([additive[:, SHARES], level, np.zeros_like(level), seasons])
+    level = np.nanmean(early, axis=1, keepdims=True)
+    cycles = by_position(early - level, season)
+    effects = np.nansum(cycles, axis=1) / np.maximum((~np.isnan(cycles)).sum(axis=1), 1)
+    return np.hstack([level, np.zeros_like(level), 1 + effects / level if multiplicative else effects])
 
 
 def _error_gram(values: np.ndarray, parameters: np.ndarray) -> np.ndarray:

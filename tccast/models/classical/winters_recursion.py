@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.signal import fftconvolve
 
 from tccast.models.classical.panel import first_steps, rows_by_start
 
@@ -15,7 +16,7 @@ SMALLEST_LEVEL = 1e-6  # of a multiplicative series, whose mean is scaled to 1
 def share_bounds(season: int, damped: bool) -> np.ndarray:
     """[4, 2], in the order of `weights`."""
     unit = (1e-4, 1 - 1e-4)
-    return np.array([unit, unit, unit if season > 1 else (0, 0), (0.8, 0.98) if damped else (1, 1)])
+    return np.array([unit, unit, (1e-6, unit[1]) if season > 1 else (0, 0), (0.8, 0.98) if damped else (1, 1)])
 
 
 def weights(shares: np.ndarray, season: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
@@ -25,7 +26,11 @@ def weights(shares: np.ndarray, season: int) -> tuple[np.ndarray, np.ndarray, np
     """
     alpha, trend_share, season_share, phi = shares
     gamma = season_share * (1 - alpha)
-    stable = (2 - alpha - gamma) * (1 - np.cos(2 * np.pi / max(season, 2)))
+    period = max(season, 2)
+    # A lower bound on the frequency at which the trend and the season start to feed each other.
+    frequency = 2 / period * (np.pi - np.arctan2(gamma * np.tan(np.pi / period), alpha))
+    stable = (2 - alpha - gamma) * (1 - np.cos(frequency))
+    stable = stable + 1e-5 / (gamma + 1e-12)  # a season that hardly learns has nothing to feed back
     return alpha, trend_share * np.minimum(alpha, stable), gamma, phi
 
 
@@ -35,10 +40,18 @@ class Recursion:
 
     parameters: np.ndarray
     multiplicative: bool
+    horizon: int = 0
 
     def __post_init__(self) -> None:
         self.level, self.seasons = self.parameters[LEVEL].copy(), self.parameters[SEASON].copy()
         self.trend = np.zeros_like(self.level)  # until the series starts
+        self.reach = np.cumsum(np.repeat(self.parameters[SHARES][-1:], self.horizon, axis=0).cumprod(axis=0), axis=0)
+
+    def forecast(self, origin: int, ahead: np.ndarray) -> np.ndarray:
+        """[ahead, ..., series] from the present states; 0 ahead is the origin's own step."""
+        base = self.level + self.reach[ahead] * self.trend
+        seasons = self.seasons[(origin + ahead) % len(self.seasons)]
+        return base * seasons if self.multiplicative else base + seasons
 
     def errors(self, values: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
         """Each step from the first value on, with its one-step error, once the states have taken it in."""
@@ -65,3 +78,20 @@ class Recursion:
             else:
                 season += gamma * error
             yield step, error
+
+
+def variance_growth(parameters: np.ndarray, unseen: np.ndarray, horizon: int, factors: np.ndarray | None) -> np.ndarray:
+    """The variance in one-step variances, after `unseen` [origins, series] steps without a value.
+
+    Exact for the additive form. With seasonal `factors` it is the first-order approximation.
+    """
+    season = len(parameters[SEASON])
+    alpha, beta, gamma, phi = (weight[:, None] for weight in weights(parameters[SHARES], season))
+    lags = np.arange(horizon + unseen.max())
+    through_level = (alpha + beta * (np.cumsum(phi**lags, axis=1) - 1)) * (lags > 0)
+    total = 1 + np.cumsum((through_level + gamma * (lags % season == 0) * (lags > 0)) ** 2, axis=1)
+    growth = total[np.arange(len(total))[:, None], unseen[..., None] + np.arange(horizon)]
+    if factors is not None:  # an error reaches the level divided by its own factor, and returns times a later one
+        squares = through_level[None, :, :horizon] ** 2
+        growth += factors**2 * fftconvolve(factors**-2, squares, axes=2)[..., :horizon] - np.cumsum(squares, axis=2)
+    return np.maximum(growth, 1)
