@@ -132,8 +132,8 @@ class Study:
         self.design, self.dataset, self.options = DESIGNS[name], dataset, options
         if len(dataset.series) > MOST_CHANNELS:
             raise InputError(
-                f"A study reads all series as the channels of one network, and takes at most {MOST_CHANNELS}; this data "
-                f"has {len(dataset.series):,}. Keep fewer, with --series or --target."
+                f"A study reads all series as the channels of one network, and takes at most {MOST_CHANNELS}; "
+                f"this data has {len(dataset.series):,}. Keep fewer, with --series or --target."
             )
         self.cases = {case.label: case for case in self._cases()}
         self.suite = Suite({label: self._comparison(case) for label, case in self.cases.items()})
@@ -196,10 +196,6 @@ class Study:
         counts = (f"{find(name).title.lower()} in {(best < means[name]).sum()}" for name in YARDSTICKS)
         return f"Of {len(means)} cases, the best network beats {' and '.join(counts)}."
 
-    def problems(self, state: SuiteState) -> list[str]:
-        rows = (row for run in state.states.values() for row in run.rows if row.status in ("failed", "skipped"))
-        return list(dict.fromkeys(f"{row.entry.title}: {row.reason}" for row in rows))
-
     def summary(self, state: SuiteState) -> dict[str, Any]:
         table = self.table(state)
         return {
@@ -210,7 +206,7 @@ class Study:
             "wins": self.wins(state),
             "findings": [vars(finding) for finding in self.findings(state)],
             "yardstick": self.yardstick(state),
-            "problems": self.problems(state),
+            "problems": state.problems,
         }
 
     def _judge(self, claim: Claim, state: SuiteState) -> Finding:

@@ -39,6 +39,11 @@ class SuiteState:
         return sum(state.seconds_left for state in self.states.values())
 
     @property
+    def problems(self) -> list[str]:
+        rows = (row for run in self.states.values() for row in run.rows if row.status in ("failed", "skipped"))
+        return list(dict.fromkeys(f"{row.entry.title}: {row.reason}" for row in rows))
+
+    @property
     def stage(self) -> str:
         if self.status == "queued":
             return "Waiting for its turn"

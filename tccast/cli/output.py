@@ -86,7 +86,7 @@ def print_study(study: Study, state: SuiteState) -> None:
     for finding in study.findings(state):
         say(f"The paper: {finding.claim}. This run: {finding.outcome}.", "bold")
         say(f"  {finding.evidence}")
-    for sentence in (study.yardstick(state), *study.problems(state)):
+    for sentence in (study.yardstick(state), *state.problems):
         say(sentence)
 
 

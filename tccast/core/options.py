@@ -54,8 +54,8 @@ class StudyOptions(BaseModel, frozen=True, extra="forbid"):
 class CurveOptions(BaseModel, frozen=True, extra="forbid"):
     """What to measure against input length."""
 
-    models: tuple[str, ...] = Field((), description="TCCT presets, with commas.")
-    lengths: tuple[Count, ...] = Field((), description="Input lengths, with commas.")
+    models: tuple[str, ...] = Field((), description="The TCCT presets to measure.")
+    lengths: tuple[Count, ...] = Field((), description="The input lengths.")
     subject: Literal["network", "attention"] = Field(
         "network", description="The whole network, or one attention block."
     )

@@ -16,11 +16,7 @@ def show(run: Run, state: State) -> None:
         text.points(notes)
     sections = {"The module's table": _module} if run.spec.example == "module" else {}
     sections |= {"All scores": _scores, "Training": _training, "Settings and versions": _provenance}
-    # Only the open tab is computed.
-    for tab, section in zip(st.tabs(list(sections), key="details", on_change="rerun"), sections.values(), strict=True):
-        if tab.open:
-            with tab:
-                section(run, state)
+    shell.tabs(sections, "details", run, state)
 
 
 def _module(run: Run, state: State) -> None:

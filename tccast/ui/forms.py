@@ -9,6 +9,16 @@ from pydantic import BaseModel
 from tccast.core.options import value_type
 from tccast.ui.text import literal
 
+_LABELS = {
+    "csp": "CSPAttention",
+    "dilated": "Dilated causal convolution",
+    "id": "Series key",
+    "known": "Known in advance",
+    "past": "Past only",
+    "score": "Series to score",
+    "time_limit": "Time limit in seconds",
+}
+
 
 def control(
     schema: type[BaseModel], name: str, default: Any, key: str, *, choices: Sequence[Any] = (), hint: str = "automatic"
@@ -16,7 +26,7 @@ def control(
     """One field's widget. Its value outlasts a page change. The schema checks the bounds, with its own message."""
     field = schema.model_fields[name]
     kind, optional = value_type(field.annotation)
-    label = field.title or name.replace("_", " ").capitalize()
+    label = _LABELS.get(name) or name.replace("_", " ").capitalize()
     common: dict[str, Any] = {"key": key, "help": literal(field.description or "") or None, "persist_state": "session"}
     if kind is bool and not optional:
         return st.toggle(label, default, **common)

@@ -11,8 +11,8 @@ from tccast.evaluation.backtest import kept_origins
 from tccast.evaluation.metrics import METRICS
 from tccast.plots.forecasts import loss_plot
 from tccast.ui import curves_panel, details, shell, text
+from tccast.ui.watching import watch
 
-POLL_SECONDS = 0.5
 PANEL_HEIGHT = 440
 COST_COLUMNS = (
     text.Column("Time", "Seconds to fit, calibrate the band and forecast, without imports."),
@@ -33,9 +33,8 @@ def show() -> None:
         text.heading(run.title, data + describe_task(run.task, run.dataset.grid))
         _actions(run, state)
     with st.container():
-        seen = _signature(state, curves)
         if state.active or curves.active:
-            st.fragment(_watch, run_every=POLL_SECONDS)(run, curves, seen)
+            watch(lambda: _progress(run, curves), _signature(state, curves))
         if not state.active:
             _conclusion(run, state)
     forecast, table, costs = st.columns([38, 37, 25], gap="medium")
@@ -73,13 +72,13 @@ def _signature(state: State, curves: Curves) -> tuple[object, ...]:
     return (state.status, *(row.status for row in state.rows), len(curves.points()), curves.active)
 
 
-def _watch(run: Run, curves: Curves, seen: tuple[object, ...]) -> None:
-    """The one part of the page that polls. The rest is redrawn only when something lands, so zooming is undisturbed."""
-    state = run.state()
-    if _signature(state, curves) != seen:
-        st.rerun()
-    if not state.active:
-        return
+def _progress(run: Run, curves: Curves) -> object:
+    if (state := run.state()).active:
+        _live(state)
+    return _signature(state, curves)
+
+
+def _live(state: State) -> None:
     running = next((row for row in state.rows if row.status == "running"), None)
     left, right = st.container(height=96, border=False).columns([60, 40], gap="medium", vertical_alignment="center")
     with left:

@@ -1,9 +1,9 @@
 """What every page starts with. A cold link to a page skips app.py, so each page calls `open_page` itself."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
@@ -19,6 +19,7 @@ PAGES = {
     "Models": "pages/Models.py",
     "Results": "pages/Results.py",
     "History": "pages/History.py",
+    "TCCT lab": "pages/TCCT_lab.py",
 }
 
 
@@ -45,6 +46,20 @@ def explained() -> Iterator[None]:
 
 def go(page: str, **query: str) -> None:
     st.switch_page(PAGES[page], query_params=query)
+
+
+def tabs(sections: Mapping[str, Callable[..., None]], key: str, *arguments: Any) -> None:
+    """Only the open tab is computed. Which one that is stays in the URL."""
+    drawn = st.tabs(list(sections), key=key, on_change="rerun", bind="query-params")
+    for tab, section in zip(drawn, sections.values(), strict=True):
+        if tab.open:
+            with tab, explained():
+                section(*arguments)
+
+
+def bookmarked(label: str, titles: Mapping[str, str], key: str, explanation: str) -> str:
+    """A choice that stays in the URL."""
+    return st.selectbox(label, titles, format_func=titles.__getitem__, key=key, help=explanation, bind="query-params")
 
 
 def chart(figure: "Figure", key: str) -> None:

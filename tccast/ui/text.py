@@ -10,6 +10,8 @@ import streamlit as st
 
 from tccast.plots.style import line
 
+Kind = Literal["info", "success", "warning", "error"]
+
 
 def heading(title: str, subtitle: str = "") -> None:
     st.html(f'<div class="heading"><h1>{escape(title)}</h1><p>{escape(subtitle)}</p></div>')
@@ -23,7 +25,7 @@ def aside(words: str) -> None:
     st.html(f'<p class="aside">{escape(words)}</p>')
 
 
-def notice(words: str, kind: Literal["info", "warning", "error"] = "info") -> None:
+def notice(words: str, kind: Kind = "info") -> None:
     role = "alert" if kind == "error" else "status"
     st.html(f'<div class="notice {kind}" role="{role}">{escape(words)}</div>')
 
