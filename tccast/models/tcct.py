@@ -8,8 +8,8 @@ from pydantic import Field, model_validator
 from tccast.core.history import History
 from tccast.core.model import Context, Forecaster, Input
 from tccast.core.options import Effort
-from tccast.models.network import Layout, NetworkModel, with_default
-from tccast.nets.tcct.architecture import Architecture, AttentionKind, EncoderKind
+from tccast.models.network import AttentionModel, Layout, with_default
+from tccast.nets.tcct.architecture import Architecture, AttentionKind, EncoderKind, halved
 
 if TYPE_CHECKING:
     from torch import nn
@@ -17,13 +17,13 @@ if TYPE_CHECKING:
     from tccast.nets.inputs import Inputs, Shape
 
 MOST_CHANNELS = 12  # that mode=auto reads jointly
-STEPS_FOR_A_CHANNEL = 500
+STEPS_FOR_A_CHANNEL = 100  # training steps that it wants for each
 MAP_SIZE = 32  # cells along each side of a stored attention map
 
 
-class Tcct(NetworkModel):
+class Tcct(AttentionModel):
     efforts: ClassVar[dict[Effort, dict[str, Any]]] = {
-        "standard": {"width": 64, "heads": 4, "decoder_blocks": 2, "steps": 1500, "learning_rate": 2e-3},
+        "standard": {"width": 128, "heads": 4, "dropout": 0.05, "steps": 600, "batch": 32, "learning_rate": 1.5e-3},
         "paper": {
             "width": 512,
             "heads": 8,
@@ -35,7 +35,6 @@ class Tcct(NetworkModel):
             "batch": 32,
             "learning_rate": 1e-4,
             "schedule": "halving",
-            "weight_decay": 0.0,
             "patience": 3,
             "loss": "mse",
             "normalise": False,
@@ -52,22 +51,23 @@ class Tcct(NetworkModel):
     mode: Literal["auto", "univariate", "multivariate", "many_to_one"] = Field(
         "auto", description="Read one series, or all to forecast all, or all to forecast the scored ones."
     )
-    width: int = with_default("width", 32)
-    heads: int = Field(2, ge=1, le=64, description="Attention heads.")
+    heads: int = Field(
+        2, ge=1, le=64, description="Attention heads. They must divide the width, or with CSP half of it."
+    )
     encoder_blocks: int = Field(3, ge=1, le=8, description="Blocks in the main encoder.")
     decoder_blocks: int = Field(1, ge=1, le=8, description="Blocks in the decoder.")
     factor: int = Field(5, ge=1, le=1000, description="ProbSparse keeps this many queries for each unit of ln(length).")
     start_token: float = Field(0.25, ge=0, le=1, description="The share of the lookback that the decoder starts from.")
+    width: int = with_default("width", 64)
     dropout: float = with_default("dropout", 0.0)
-    steps: int | None = with_default("steps", 300)
-    learning_rate: float = with_default("learning_rate", 5e-3)
+    steps: int | None = with_default("steps", 250)
+    batch: int = with_default("batch", 16)
+    learning_rate: float = with_default("learning_rate", 3e-3)
 
     @model_validator(mode="after")
-    def _heads_divide_the_width(self) -> Self:
-        parts = self.heads * (2 if self.csp else 1)
-        if self.width % parts:
-            reason = "twice the heads, as CSPAttention halves it" if self.csp else "the heads"
-            raise ValueError(f"The width must be a multiple of {parts} ({reason}), and {self.width} is not")
+    def _heads_divide_half_the_width(self) -> Self:
+        if self.csp and self.width % (2 * self.heads):
+            raise ValueError(f"CSPAttention halves the width among the heads. Choose a multiple of {2 * self.heads}")
         return self
 
     @property
@@ -101,7 +101,7 @@ class Tcct(NetworkModel):
 
     def fit(self, history: History, context: Context) -> Forecaster:
         mode = suited_mode(history, context.validation_start) if self.mode == "auto" else self.mode
-        forecaster = NetworkModel.fit(self.model_copy(update={"mode": mode}), history, context)
+        forecaster = AttentionModel.fit(self.model_copy(update={"mode": mode}), history, context)
         context.note(_mode_note(mode, history))
         if self.dilated and (self.encoder == "plain" or self.encoder_blocks == 1):
             context.note("This encoder does not distil, so it has no convolution to dilate.")
@@ -134,7 +134,6 @@ def attention_maps(forecaster: Any, history: History, origin: int, size: int = M
     block's own length.
     """
     from tccast.nets.tcct import inspection
-    from tccast.nets.tcct.architecture import halved
 
     architecture = forecaster.network.architecture
     maps = inspection.attention_maps(forecaster.network, _window(forecaster, history, origin), size)
@@ -154,7 +153,7 @@ def _kernel(forecaster: Any, history: History, origin: int) -> str:
     from tccast.nets.tcct.inspection import kernels_behind
 
     model, device = forecaster.model, forecaster.device
-    with autocast(device, choose_precision(model.precision, device, model.width)):
+    with autocast(device, choose_precision(model.precision, device, model.width, model.bfloat16_width)):
         return kernels_behind(forecaster.network(_window(forecaster, history, origin)))
 
 
@@ -170,6 +169,6 @@ def _mode_note(mode: Layout, history: History) -> str:
     count = len(history.series)
     return {
         "univariate": "Univariate: each forecast reads one series.",
-        "multivariate": f"Multivariate: each forecast reads all {count} series, and the network learns to forecast all.",
+        "multivariate": f"Multivariate: each forecast reads all {count} series, and all of them are learnt.",
         "many_to_one": f"Many-to-one: each forecast reads all {count} series, and only the scored ones are learnt.",
     }[mode]

@@ -93,7 +93,7 @@ class Bench:
         def learn() -> None:
             step(batch, self.model.learning_rate)
 
-        # These two passes are also the warm-up.
+        # The counted and the weighed pass are also the warm-up.
         added = added_peak(learn, self.device)
         step_ms, step_spread_ms = self._time(learn)
         network.eval()
@@ -158,4 +158,4 @@ def bench_for(probe: Probe) -> Bench:
         device = choose_device(probe.device)
     except MissingDevice as error:
         raise InputError(str(error)) from None
-    return Bench(probe, model, device, choose_precision(probe.precision, device, model.width))
+    return Bench(probe, model, device, choose_precision(probe.precision, device, model.width, model.bfloat16_width))

@@ -118,7 +118,7 @@ class CSPAttention(nn.Module):
         self.attention = SelfAttention(architecture, half, masked)
 
     def forward(self, x: Tensor, rows: int) -> Tensor:
-        bypassing, attending = (half.contiguous() for half in x.chunk(2, dim=-1))
+        bypassing, attending = x.chunk(2, dim=-1)
         return torch.cat([self.convolution(last(bypassing, rows)), self.attention(attending, rows)], dim=-1)
 
 

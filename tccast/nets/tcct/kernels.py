@@ -1,4 +1,4 @@
-"""The network's arithmetic, routed to whichever kernel is fastest. All tensors are [batch, steps, channels] or heads."""
+"""The network's arithmetic, routed to whichever kernel is fastest."""
 
 import torch
 from torch import Tensor, nn
