@@ -6,7 +6,7 @@ from pydantic import Field
 
 from tccast.core.model import Input
 from tccast.core.options import Effort
-from tccast.models.network import EVERY_INPUT, NetworkModel, with_default
+from tccast.models.network import COURSE_RECIPE, EVERY_INPUT, NetworkModel, with_default
 
 if TYPE_CHECKING:
     from torch import nn
@@ -16,10 +16,14 @@ if TYPE_CHECKING:
 
 class Lstm(NetworkModel):
     bfloat16_width = 64
-    efforts: ClassVar[dict[Effort, dict[str, Any]]] = {}
+    efforts: ClassVar[dict[Effort, dict[str, Any]]] = {
+        "standard": {"steps": 1500, "batch": 64, "learning_rate": 5e-3},
+        "paper": COURSE_RECIPE,
+    }
 
     layers: int = Field(2, ge=1, le=16, description="Stacked LSTM layers.")
     dropout: float = with_default("dropout", 0.2)
+    growth: float = with_default("growth", 3.0)
     learning_rate: float = with_default("learning_rate", 1e-2)
     clip: float | None = with_default("clip", 1.0)
     covariates: bool = Field(False, description="Also read the calendar, holidays and the declared covariates.")

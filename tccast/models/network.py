@@ -22,6 +22,10 @@ Schedule = Literal["cosine", "constant", "halving"]
 
 EVERY_INPUT: frozenset[Input] = frozenset({"calendar", "holidays", "known", "past", "static"})
 
+# Published recipes count epochs at one learning rate, and check the validation loss after each.
+BY_EPOCHS: dict[str, Any] = {"steps": None, "schedule": "constant", "clip": None, "patience": 5}
+COURSE_RECIPE: dict[str, Any] = {**BY_EPOCHS, "epochs": 30, "learning_rate": 1e-3, "normalise": False}
+
 
 def with_default(name: str, default: Any) -> Any:
     """A shared setting with another default, keeping its bounds and description."""
@@ -41,7 +45,10 @@ class NetworkModel(PanelModel):
 
     width: int = Field(64, ge=2, le=4096, description="The width of the hidden layers.")
     dropout: float = Field(0.1, ge=0, le=0.9, description="The share of hidden values dropped in training.")
-    steps: int | None = Field(300, ge=1, le=10**8, description="The most training steps. Empty: only epochs count.")
+    steps: int | None = Field(300, ge=1, le=10**8, description="The budget of steps. Empty: only epochs count.")
+    growth: float = Field(
+        1.0, ge=1, le=100, description="Past 10,000 windows, steps grow with their square root, up to this many times."
+    )
     epochs: int = Field(200, ge=1, le=10_000, description="The most passes over the training windows.")
     batch: int = Field(32, ge=1, le=65_536, description="Windows in one step.")
     learning_rate: float = Field(3e-3, gt=0, le=1, description="Adam's highest learning rate.")

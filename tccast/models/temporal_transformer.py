@@ -6,7 +6,7 @@ from pydantic import Field
 
 from tccast.core.model import Input
 from tccast.core.options import Effort
-from tccast.models.network import EVERY_INPUT, AttentionModel, with_default
+from tccast.models.network import COURSE_RECIPE, EVERY_INPUT, AttentionModel, with_default
 
 if TYPE_CHECKING:
     from torch import nn
@@ -16,10 +16,16 @@ if TYPE_CHECKING:
 
 class TemporalTransformer(AttentionModel):
     bfloat16_width = 64
-    efforts: ClassVar[dict[Effort, dict[str, Any]]] = {}
+    efforts: ClassVar[dict[Effort, dict[str, Any]]] = {
+        "standard": {"steps": 1500, "batch": 64, "learning_rate": 3e-3, "dropout": 0.05},
+        "paper": COURSE_RECIPE,
+    }
 
     layers: int = Field(2, ge=1, le=16, description="Causal attention blocks.")
     dropout: float = with_default("dropout", 0.0)
+    growth: float = with_default("growth", 5.0)
+    learning_rate: float = with_default("learning_rate", 6e-3)
+    clip: float | None = with_default("clip", 1.0)
     covariates: bool = Field(False, description="Also read the calendar, holidays and the declared covariates.")
 
     @property

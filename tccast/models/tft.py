@@ -2,9 +2,11 @@
 
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from pydantic import Field
+
 from tccast.core.model import Input
 from tccast.core.options import Effort
-from tccast.models.network import EVERY_INPUT, AttentionModel, Loss, with_default
+from tccast.models.network import BY_EPOCHS, EVERY_INPUT, AttentionModel, Loss, with_default
 
 if TYPE_CHECKING:
     from torch import nn
@@ -13,9 +15,26 @@ if TYPE_CHECKING:
 
 
 class Tft(AttentionModel):
-    efforts: ClassVar[dict[Effort, dict[str, Any]]] = {}
+    efforts: ClassVar[dict[Effort, dict[str, Any]]] = {
+        "standard": {"width": 32, "heads": 4, "steps": 1500, "batch": 64, "learning_rate": 5e-3},
+        "paper": {
+            **BY_EPOCHS,
+            "width": 160,
+            "heads": 4,
+            "epochs": 100,
+            "batch": 64,
+            "learning_rate": 1e-3,
+            "clip": 0.01,
+            "normalise": False,
+        },
+    }
 
     width: int = with_default("width", 16)
+    heads: int = Field(2, ge=1, le=64, description="Attention heads. They must divide the width.")
+    steps: int | None = with_default("steps", 200)
+    growth: float = with_default("growth", 3.0)
+    learning_rate: float = with_default("learning_rate", 1e-2)
+    clip: float | None = with_default("clip", 1.0)
     loss: Loss = with_default("loss", "quantile")
 
     @property

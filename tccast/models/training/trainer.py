@@ -20,6 +20,7 @@ from tccast.models.training.step import Batch, TrainingStep
 from tccast.models.training.windows import Windows
 from tccast.nets.device import MissingDevice, choose_device, choose_precision, device_name, precision_name
 
+WINDOWS_BEFORE_GROWTH = 10_000
 CHECKS = 10  # of the validation loss, within a budget of steps
 WARM_UP = 0.1  # the share of a cosine schedule in which the learning rate rises
 VALIDATION_SHARE = 0.25  # windows in one check, for each window trained on since the last
@@ -44,7 +45,8 @@ class Budget:
         """A batch that had to shrink takes more steps, so that as many windows are seen."""
         if self.model.steps is None:
             return self.model.epochs * self.epoch
-        wanted = self.model.steps * min(self.model.batch, self.windows) // self.batch
+        growth = min(max(math.sqrt(self.windows / WINDOWS_BEFORE_GROWTH), 1), self.model.growth)
+        wanted = round(growth * self.model.steps * min(self.model.batch, self.windows) / self.batch)
         return min(wanted, self.model.epochs * self.epoch)
 
     @property

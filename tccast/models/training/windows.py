@@ -3,6 +3,8 @@
 A window is named by a pair (group, origin). A group is one series or, in a joint layout, all of them.
 """
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -11,6 +13,8 @@ from tccast.core.history import History
 from tccast.models.training.encoding import Encoding
 from tccast.models.training.step import Batch
 from tccast.nets.inputs import Inputs, Shape
+
+LEAST_COVARIATE_SCALE = 0.5  # an event that the lookback lacks, such as a promotion, is at most doubled
 
 
 class Windows:
@@ -102,10 +106,17 @@ def _take(table: Tensor, groups: Tensor, steps: Tensor) -> Tensor:
 
 
 def _normalised(inputs: Inputs, least_scale: Tensor) -> tuple[Inputs, Tensor, Tensor]:
-    """Covariates are centred too, since the part of their effect that the lookback shows leaves with its mean."""
+    """Covariates are normalised as the values are, so that a linear effect is the same in every window."""
     lookback = inputs.values.shape[1]
-    centre = inputs.values.mean(dim=1, keepdim=True)
-    centred = inputs.values - centre
-    scale = torch.maximum(centred.square().mean(dim=1, keepdim=True).sqrt(), least_scale)
-    known, past = (x - x[:, :lookback].mean(dim=1, keepdim=True) for x in (inputs.known, inputs.past))
-    return inputs._replace(values=centred / scale, known=known, past=past), centre, scale
+    values, centre, scale = _standardised(inputs.values, lookback, least_scale)
+    known, past = (
+        _standardised(x, lookback, LEAST_COVARIATE_SCALE)[0] if x.shape[2] else x for x in (inputs.known, inputs.past)
+    )
+    return inputs._replace(values=values, known=known, past=past), centre, scale
+
+
+def _standardised(x: Tensor, lookback: int, least_scale: Any) -> tuple[Tensor, Tensor, Tensor]:
+    centre = x[:, :lookback].mean(dim=1, keepdim=True)
+    centred = x - centre
+    scale = centred[:, :lookback].square().mean(dim=1, keepdim=True).sqrt().clamp(min=least_scale)
+    return centred / scale, centre, scale
