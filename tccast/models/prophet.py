@@ -169,7 +169,7 @@ def _cycle(history: History, point: int) -> tuple[float, int] | None:
 
 
 def _regressors(history: History, point: int, end: int) -> tuple[np.ndarray, list[str]]:
-    """[series or 1, end, columns], scaled on the steps before `point`, and the component that each column is part of."""
+    """[series or 1, end, columns], scaled on the steps before `point`, and each column's component."""
     tables, components = [np.zeros((1, end, 0))], []
     for covariate in history.known:
         tables.append(CovariateEncoder((covariate,), point).encode((covariate,), end))

@@ -131,11 +131,13 @@ def fit_panel(
     since = max(0, history.steps - (longest or history.steps))
     screen = Screen(closed_positions(history.values, history.season), since)
     fitted = observed_counts(history.values[history.targets, since:]) >= fewest
+    screened = screen.apply(history)
+    fitted &= observed_counts(screened.values[history.targets]) >= fewest // 4 + min(fewest, 2)  # besides closed days
     if since:
         context.note(f"Estimated on the latest {longest:,} steps.")
     if closing := int(screen.closed[history.targets].any(axis=1).sum()):
         context.note(f"Closed days in {closing} series (zero at the same point of each season) are forecast as zero.")
     if not fitted.all():
         context.note(f"Seasonal naive stands in for {(~fitted).sum()} series with fewer than {fewest} values to fit.")
-    inner = fit(replace(screen.apply(history), targets=history.targets[fitted]), context) if fitted.any() else None
+    inner = fit(replace(screened, targets=history.targets[fitted]), context) if fitted.any() else None
     return PanelForecaster(screen, fitted, inner, context.levels)

@@ -40,6 +40,8 @@ class Outcome:
 class QuickProphet(Prophet):
     """Prophet, less the two things that take most of a fit: writing Stan's input, and Stan's walk from a far start."""
 
+    inputs: Any
+
     def fit_in(self, folder: Path, table: pd.DataFrame) -> None:
         options: dict[str, Any] = {"data": str(folder / "data.json"), "output_dir": folder}
         if self.seasonality_mode == "additive":
@@ -49,7 +51,7 @@ class QuickProphet(Prophet):
         self.stan_backend = self.stan_fit = self.inputs = None
 
     def preprocess(self, df: pd.DataFrame, **options: Any) -> Any:
-        self.inputs: Any = super().preprocess(df, **options)
+        self.inputs = super().preprocess(df, **options)
         fields = {name: np.asarray(value) if np.ndim(value) else value for name, value in vars(self.inputs).items()}
         pd.Series(fields).to_json(options["data"], double_precision=12)
         return self.inputs

@@ -41,7 +41,7 @@ class Additive:
         # The level is left in the season, where it cannot be told from the season's mean.
         season_effects = convolution_matrix([1, -best[3]], self.season)
         effects = np.column_stack([np.append(np.full(self.season, best[3]), 0), season_effects])
-        trend, *seasons = _ridge_solve(echoes @ effects, plain)
+        trend, seasons = np.split(_ridge_solve(echoes @ effects, plain), [1])
         level = np.mean(seasons)
         return np.r_[best, level + self.mean, trend, np.roll(seasons - level, self.start)], float(errors @ errors)
 
