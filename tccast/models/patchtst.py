@@ -33,6 +33,7 @@ class PatchTst(AttentionModel):
     width: int = with_default("width", 32)
     growth: float = with_default("growth", 5.0)
     batch: int = with_default("batch", 64)
+    learning_rate: float = with_default("learning_rate", 6e-3)
     layers: int = Field(2, ge=1, le=16, description="Encoder blocks.")
     patch: int = Field(16, ge=1, le=1024, description="Steps in one patch; at most the lookback is used.")
     stride: int = Field(8, ge=1, le=1024, description="Steps from one patch to the next; at most a patch is used.")

@@ -61,7 +61,7 @@ class TrainingStep:
     def _update(self, learning_rate: float) -> None:
         """Fused Adam, as a function: the optimiser classes import torch._dynamo, which takes a second."""
         if self.model.clip is not None:
-            nn.utils.clip_grad_norm_(self.weights, self.model.clip, foreach=True)
+            nn.utils.clip_grad_norm_(self.weights, self.model.clip)
         used = [
             (w, w.grad, *moments) for w, moments in zip(self.weights, self.moments, strict=True) if w.grad is not None
         ]
