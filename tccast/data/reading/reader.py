@@ -1,53 +1,64 @@
 """The steps of reading, in order."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 
-from tccast.core.dataset import About, Covariate, Dataset
-from tccast.core.grid import Grid
+from tccast.core.dataset import About, Dataset
+from tccast.core.errors import InputError
 from tccast.data.options import ReadOptions
+from tccast.data.reading.across import from_across
+from tccast.data.reading.assembly import assemble
+from tccast.data.reading.down import from_down
 from tccast.data.reading.errors import ReadError
+from tccast.data.reading.files import from_file
+from tccast.data.reading.journal import Journal, quoted
+from tccast.data.reading.layouts import find_layout, unfolded
+from tccast.data.reading.placement import place
+from tccast.data.reading.table import from_frame
 
 
 @dataclass(frozen=True)
 class Reading:
     dataset: Dataset
     options: ReadOptions  # with every guess filled in
-    preview: pd.DataFrame
+    preview: pd.DataFrame  # the first rows, as they were understood
     columns: tuple[str, ...]
     sheets: tuple[str, ...]
 
 
 def read(source: Path | pd.DataFrame, options: ReadOptions, title: str | None = None) -> Reading:
-    """Read a clean table whose time is `ds` or the first column."""
+    """Raises ReadError, which carries the columns and sheets that were found before it."""
+    journal, columns, preview = Journal(options), (), None
     try:
-        if isinstance(source, pd.DataFrame):
-            table = source.copy()
-        else:
-            table = pd.read_parquet(source) if source.suffix == ".parquet" else pd.read_csv(source)
-        time = options.time[0] if options.time else "ds" if "ds" in table else table.columns[0]
-        table[time] = pd.to_datetime(table[time])
-        ids = list(options.id or [name for name in ["unique_id"] if name in table])
-        stamps = pd.DatetimeIndex(table[time].unique()).sort_values()
-        grid = pd.date_range(stamps[0], stamps[-1], freq=pd.infer_freq(stamps[:5]))
-        numeric = [c for c in table.select_dtypes("number") if c not in (*ids, *options.ignore, *options.known)]
-        targets = list(options.target or (["y"] if "y" in table else numeric))
-        wide = table.pivot(index=time, columns=ids[0], values=targets[0]) if ids else table.set_index(time)[targets]
-        covariates = tuple(
-            Covariate(name, "known", table.groupby(time)[name].first().reindex(grid).to_numpy(float)[None])
-            for name in options.known
-        )
-    except (ValueError, KeyError, OSError) as error:
-        raise ReadError(f"The file cannot be read: {error}") from error
-    dataset = Dataset(
-        tuple(map(str, wide.columns)),
-        wide.reindex(grid).to_numpy(float).T.copy(),
-        Grid(start=grid[0].isoformat(), frequency=grid.freqstr),
-        covariates,
-        options.country,
-        about=About(title=title or ("data" if isinstance(source, pd.DataFrame) else source.name)),
-    )
-    filled = options.model_copy(update={"time": (time,), "id": tuple(ids), "target": tuple(targets)})
-    return Reading(dataset, filled, table.head(50), tuple(table.columns), ())
+        _settle_country(journal)
+        table = from_frame(source) if isinstance(source, pd.DataFrame) else from_file(source, journal)
+        if not len(table) or not table.columns:
+            raise ReadError("The table has no rows of data. Export the data again.")
+        columns, preview = tuple(table.columns), table.preview()
+        layout = find_layout(table, journal)
+        journal.settle(layout=layout)
+        if layout == "grid":
+            table = unfolded(table, journal)
+            columns = tuple(table.columns)
+        records = from_across(table, journal) if layout == "across" else from_down(table, journal)
+        del table  # the raw cells take as much memory as the result
+        dataset = assemble(records, place(records, journal), journal)
+    except InputError as error:
+        failure = error if isinstance(error, ReadError) else ReadError(str(error))
+        failure.columns, failure.sheets, failure.preview = columns, journal.sheets, preview
+        raise failure from error.__cause__
+    name = title or ("data" if isinstance(source, pd.DataFrame) else source.name)
+    about = About(title=name, unit=records.measure, notes=journal.notes)
+    return Reading(replace(dataset, about=about), journal.settled, records.preview, columns, journal.sheets)
+
+
+def _settle_country(journal: Journal) -> None:
+    if journal.options.country is not None:
+        import holidays
+
+        country = journal.options.country.strip().upper()
+        if country not in holidays.list_supported_countries():
+            raise ReadError(f"--country {quoted(country)} has no known holidays. Give an ISO code such as FR or US.")
+        journal.settle(country=country)

@@ -1,0 +1,192 @@
+"""From delimited text in any encoding to a table."""
+
+import codecs
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from charset_normalizer import from_bytes
+from pyarrow import csv as arrow_csv
+
+from tccast.data.reading import limits
+from tccast.data.reading.errors import ReadError
+from tccast.data.reading.header import HEAD_ROWS, Header, find_header, kind
+from tccast.data.reading.journal import Journal, quoted
+from tccast.data.reading.table import Table
+from tccast.data.reading.vocabulary import TIME
+
+DELIMITERS = {"tab": "\t", ";": ";", "|": "|", ",": ",", "space": " "}
+MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+HEAD_BYTES = 2_000_000
+BLOCK_BYTES = 2**24
+
+
+def from_text(data: bytes, journal: Journal) -> Table:
+    data = _as_utf8(data, journal)
+    delimiter = _delimiter(data, journal)
+    try:
+        head, ends = _head(data, delimiter)
+        limits.check_table(data.count(b"\n") or data.count(b"\r"), 1)
+        limits.check("columns", max(map(len, head), default=0))
+        header = find_header(head, journal)
+        header, width = _fitted(header, head[header.body :])
+        body = memoryview(data)[ends[header.body] :]
+        cells, faults = _cells(body, delimiter, width, header.body + 1, journal)
+    except csv.Error as error:
+        raise ReadError(f"The text cannot be split into cells ({error}). Look for an unclosed quote.") from error
+    rows = np.arange(len(cells), dtype=np.int32) + header.body + 1
+    if b'"' in data:
+        _check_quotes(cells, rows, delimiter)
+    return Table(dict(zip(header.named(width), cells.columns, strict=True)), rows, faults)
+
+
+def _as_utf8(data: bytes, journal: Journal) -> bytes:
+    encoding = journal.options.encoding or _encoding(data)
+    journal.settle(encoding=encoding)
+    if encoding != "utf-8" or not data.isascii():
+        try:
+            data = data.decode(encoding).removeprefix("\ufeff").encode()
+        except (LookupError, UnicodeError) as error:
+            raise ReadError(f"The file is not text in {quoted(encoding)}. Name its --encoding.") from error
+    if encoding != "utf-8":
+        journal.note(f"Read the text as {encoding} (--encoding).")
+    if re.match(rb'\s*(<[?!a-zA-Z][^\n,;]*>|<[?!]|%PDF|\{\s*"|\[\s*[\[{])', data[:200]):
+        raise ReadError("The file is a web page, JSON, XML or PDF, not a table. Export the data as CSV or Excel.")
+    if len(re.findall(rb"[\x01-\x08\x0e-\x19]", data[:4096])) > 3:
+        raise ReadError("The file is not text, a workbook or Parquet. Export the data as CSV, Excel or Parquet.")
+    return data.replace(b"\0", b"").rstrip(b"\x1a")
+
+
+def _encoding(data: bytes) -> str:
+    for mark, encoding in MARKS.items():
+        if data.startswith(mark):
+            return encoding
+    if 3 * data[:300].count(0) > len(data[:300]):
+        return "utf-16-le" if data[0] else "utf-16-be"
+    try:
+        _ = data.isascii() or data.decode()
+        return "utf-8"
+    except UnicodeDecodeError as error:
+        nearby = data[max(0, error.start - 1000) : error.start + 200_000]
+    sample = b"\n".join(dict.fromkeys(re.findall(rb"[^\r\n,;\t]*[\x80-\xff][^\r\n,;\t]*", nearby)))
+    # Lone accented letters are too little for a statistical guess, and nearly always come from Western Windows.
+    best = from_bytes(sample).best() if re.search(rb"[\x80-\xff]{3}|[\x81\x8d\x8f\x90\x9d]", sample) else None
+    return best.encoding if best else "cp1252"
+
+
+def _lines(data: bytes | memoryview) -> io.TextIOWrapper:
+    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
+
+
+def _split(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
+    lines = (line.strip().replace("\t", " ") for line in lines) if delimiter == " " else lines
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def _delimiter(data: bytes, journal: Journal) -> str:
+    name = journal.options.delimiter
+    if name is None:
+        lines = (line[:1000] for line in _lines(data) if line.strip() and not line.startswith("#"))
+        sample = list(islice(lines, 100))
+        name = max(DELIMITERS, key=lambda name: _fit(sample, DELIMITERS[name]))
+    delimiter = DELIMITERS.get(name, name.replace("\\t", "\t"))
+    if len(delimiter.encode()) != 1 or delimiter in '"\r\n':
+        raise ReadError(f"--delimiter cannot be {quoted(name)}. Give one plain character, tab or space.")
+    journal.settle(delimiter=name)
+    return delimiter
+
+
+def _fit(lines: list[str], delimiter: str) -> tuple[int, int]:
+    """How much of the text becomes numbers and dates, then whether a header agrees: '1,5' may be one cell or two."""
+    rows = [next(_split([line], delimiter), []) for line in lines]
+    typed = [sum(len(cell) + 1 for cell in map(str.strip, row) if kind(cell) in ("number", "date")) for row in rows]
+    width = Counter(map(len, rows)).most_common(1)[0][0] if rows else 0
+    titles = [len(row) for row, size in zip(rows, typed, strict=True) if not size]
+    if delimiter == " ":  # a last resort, as spaces also stand inside cells
+        return sum(typed) // 3, 0
+    return sum(typed), 1 if width == 1 else 2 * (width in titles or not titles)
+
+
+def _head(data: bytes, delimiter: str) -> tuple[list[list[str]], list[int]]:
+    """The first rows, and the byte at which each starts."""
+    rows: list[list[str]] = []
+    starts, position, counted = [0], 0, 0
+
+    def lines() -> Iterator[str]:
+        nonlocal position
+        for line in _lines(data):
+            position += len(line.encode())
+            yield line.replace('"', "") if line.startswith("#") and line.count('"') % 2 else line
+
+    for row in _split(lines(), delimiter):
+        rows.append([cell.strip().rstrip(",") for cell in row])
+        starts.append(position)
+        counted += not (row and row[0].startswith("#"))
+        if counted >= HEAD_ROWS or (position > HEAD_BYTES and counted > 20) or len(rows) > 20 * HEAD_ROWS:
+            break
+    return rows, starts
+
+
+def _fitted(header: Header, body: list[list[str]]) -> tuple[Header, int]:
+    """The header and the table's width. R writes no name above its row labels."""
+    usual = Counter(len(row) for row in body if any(row)).most_common(1)[0][0]
+    if not header.names:
+        return header, usual
+    first = next(row for row in body if any(row))
+    labelled = first[0] == "1" or (kind(first[0]) == "date" and not TIME.within(header.names[0]))
+    if usual == len(header.names) + 1 and first[-1] and labelled:
+        return Header(["", *header.names], header.body), usual
+    return header, len(header.names)
+
+
+def _cells(
+    body: memoryview, delimiter: str, width: int, first_row: int, journal: Journal
+) -> tuple[pa.Table, dict[int, str]]:
+    if delimiter != " ":
+        try:
+            return _parsed(body, delimiter, width), {}
+        except pa.ArrowInvalid:  # rows of unequal length
+            pass
+    squared, faults, short = io.BytesIO(), {}, []
+    text = io.TextIOWrapper(squared, encoding="utf-8", newline="")
+    writer = csv.writer(text)
+    for number, row in enumerate(_split(_lines(body), delimiter), first_row):
+        if len(row) != width:
+            limits.check("cells", (number - first_row) * width)
+            if "".join(row[width:]).strip(", \t") or (delimiter == " " and any(row) and len(row) < width):
+                faults[number] = f"has {len(row)} cells where the table has {width}"
+            elif len(row) < width and sum(map(bool, row)) > 1:
+                short.append(number)
+            row = row[:width] + [""] * (width - len(row))
+        writer.writerow(row)
+    text.flush()
+    journal.note_rows("Took the cells missing from the end of short rows as empty", np.array(short))
+    return _parsed(memoryview(squared.getvalue()), ",", width), faults
+
+
+def _parsed(body: memoryview, delimiter: str, width: int) -> pa.Table:
+    names = [str(place) for place in range(width)]
+    return arrow_csv.read_csv(
+        pa.BufferReader(body),
+        arrow_csv.ReadOptions(column_names=names, block_size=BLOCK_BYTES, use_threads=False),
+        arrow_csv.ParseOptions(delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False),
+        arrow_csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True, check_utf8=False
+        ),
+    )
+
+
+def _check_quotes(cells: pa.Table, rows: np.ndarray, delimiter: str) -> None:
+    """An unclosed quote swallows the rows after it into one cell."""
+    swallowed = rf"[\r\n]([^\r\n]*{re.escape(delimiter)}){{{min(cells.num_columns - 1, 3)}}}"
+    for column in cells.columns:
+        if pc.any(pc.match_substring(column, "\n")).as_py():
+            position = pc.index(pc.match_substring_regex(column, swallowed + r"[^\r\n]*\d"), True).as_py()
+            if position >= 0:
+                raise ReadError(f"Row {rows[position]} opens a quote that runs into the next rows. Close or remove it.")

@@ -1,0 +1,130 @@
+"""Which regular grid a set of stamps lies on."""
+
+import re
+
+import numpy as np
+import pandas as pd
+from pandas.tseries.frequencies import to_offset
+
+from tccast.core.grid import DAY, Grid
+from tccast.data.reading import limits
+from tccast.data.reading.errors import ReadError
+from tccast.data.reading.journal import quoted
+
+MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
+WEEKDAYS = ("MON", "TUE", "WED", "THU", "FRI", "SAT", "SUN")
+ROUND_SECONDS = np.array([1, 2, 5, 10, 15, 20, 30, 60, 120, 180, 300, 600, 900, 1200, 1800, 3600, 7200, 10800, 21600])
+ALIASES = {"m": "MS", "q": "QS", "y": "YS", "a": "YS", "t": "min", "h": "h", "s": "s", "d": "D", "w": "W", "b": "B"}
+ALIASES |= {"hourly": "h", "daily": "D", "weekly": "W", "monthly": "MS", "quarterly": "QS", "yearly": "YS"}
+ALIASES |= {"hour": "h", "day": "D", "week": "W", "month": "MS", "quarter": "QS", "year": "YS"}
+
+
+def parse_frequency(text: str, flag: str) -> str:
+    """As pandas spells it today. A bare W stays bare, as its weekday depends on the use."""
+    alias = re.sub(r"(?<![a-zA-Z-])[a-zA-Z]+$", lambda word: ALIASES.get(word[0].lower(), word[0]), text.strip())
+    if not re.fullmatch(r"([1-9]\d{0,4})?(ms|s|min|h|D|B|SMS|W(-\w+)?|M[SE]|[QY][SE](-\w+)?)", alias):
+        raise ReadError(f"--{flag} cannot be {quoted(text)}. Give a step such as 15min, h, D, B, W, M, Q or Y.")
+    try:
+        return alias if alias.endswith("W") else str(to_offset(alias).freqstr)
+    except ValueError as error:
+        raise ReadError(f"--{flag} cannot be {quoted(text)}. Anchors are spelled as in W-SUN or QS-FEB.") from error
+
+
+def seconds(frequency: str) -> float:
+    return Grid(start="2001-01-01", frequency=frequency).seconds or 0.0
+
+
+def gaps(stamps: pd.DatetimeIndex) -> np.ndarray:
+    """Seconds between neighbours."""
+    return np.diff(stamps.to_numpy()) / np.timedelta64(1, "s")
+
+
+def distinct(stamps: np.ndarray) -> pd.DatetimeIndex:
+    return pd.DatetimeIndex(pd.unique(stamps)).dropna().sort_values()
+
+
+def regularity(stamps: np.ndarray) -> float:
+    """The share of their grid that these days fill."""
+    days = distinct(stamps)
+    if len(days) < 2:
+        return 0.0
+    frequency = infer(days) or "D"
+    step = 1.4 * DAY if frequency == "B" else seconds(frequency)
+    return min(1.0, len(days) / (gaps(days).sum() / step + 1))
+
+
+def infer(stamps: pd.DatetimeIndex) -> str | None:
+    """From two or more distinct, sorted stamps. None if they are irregular."""
+    days = stamps.normalize()
+    if np.median(gaps(stamps)) >= 0.9 * DAY and days.is_unique:
+        return _monthly(days) or _daily(days)
+    return _within_days(stamps)
+
+
+def _monthly(days: pd.DatetimeIndex) -> str | None:
+    months, apart = np.diff(days.year * 12 + days.month), (gaps(days) // DAY).astype(int)
+    same_day = days.day.nunique() == 1
+    at_ends = days.is_month_end.all() or (days.day.min() >= 25 and not same_day)
+    weeks_apart = np.gcd.reduce(apart) % 7 == 0 and not (same_day or at_ends)
+    if months.min() == 0 or np.median(apart) < 28 or (weeks_apart and np.ptp(apart) != 7):
+        return None
+    step, edge, month = int(np.gcd.reduce(months)), "E" if at_ends else "S", MONTHS[days[0].month - 1]
+    alias = f"{step // 12}Y{edge}-{month}" if step % 12 == 0 else f"Q{edge}-{month}" if step == 3 else f"{step}M{edge}"
+    return str(to_offset(alias).freqstr)
+
+
+def _daily(days: pd.DatetimeIndex) -> str | None:
+    apart = (gaps(days) // DAY).astype(int)
+    step, usual, weekdays = int(np.gcd.reduce(apart)), np.median(apart), np.bincount(days.dayofweek, minlength=7)
+    if step % 7 == 0 or (usual == 7 and weekdays.max() >= 0.7 * len(days)):  # holidays move a weekly figure by a day
+        return str(to_offset(f"{max(step // 7, 1)}W-{WEEKDAYS[weekdays.argmax()]}").freqstr)
+    if set(days.day) == {1, 15}:
+        return "SMS"
+    if step > 1:
+        return f"{step}D"
+    if usual > 3:
+        return None
+    weekends = np.busday_count(days[0].date(), days[-1].date(), weekmask="Sat Sun")
+    return "B" if weekends and not weekdays[5:].any() and weekdays[:5].all() else "D"
+
+
+def _within_days(stamps: pd.DatetimeIndex) -> str | None:
+    apart = np.round(gaps(stamps) * 1e6).astype(np.int64)
+    step = int(np.gcd.reduce(apart))
+    if (apart == step).mean() >= 0.3:
+        return _alias(step)
+    # A logger's stamps drift a little around a round step.
+    step = int(ROUND_SECONDS[np.abs(np.log(ROUND_SECONDS * 1e6 / np.median(apart))).argmin()]) * 10**6
+    steady = (np.abs(apart - step) <= 0.2 * step).mean() >= 0.7
+    return _alias(step) if steady and stamps.round(_alias(step)).is_unique else None
+
+
+def _alias(microseconds: int) -> str:
+    units = (("h", 3600 * 10**6), ("min", 60 * 10**6), ("s", 10**6), ("ms", 1000), ("us", 1))
+    return next(
+        str(to_offset(f"{microseconds // size}{unit}").freqstr) for unit, size in units if not microseconds % size
+    )
+
+
+def ticks(first: pd.Timestamp, last: pd.Timestamp, frequency: str) -> pd.DatetimeIndex:
+    remedy = f"It runs from {first} to {last} in steps of {frequency}. Correct a stray date, or pass --resample."
+    limits.check("steps", (last - first).total_seconds() / seconds(frequency), remedy)
+    return pd.date_range(first, last, freq=frequency, unit="us")
+
+
+def snapped(stamps: pd.DatetimeIndex, frequency: str) -> pd.DatetimeIndex:
+    """Each stamp moved to the step that it stands for."""
+    days, alias = stamps.normalize(), frequency.lstrip("0123456789")
+    if alias[0] in "MQY":
+        return days + pd.offsets.MonthEnd(0) if alias[1] == "E" else days - pd.to_timedelta(days.day - 1, "D")
+    if alias[0] == "W":
+        return days + pd.to_timedelta((WEEKDAYS.index(alias[2:]) - days.dayofweek + 3) % 7 - 3, "D")
+    return days if alias in ("D", "B", "SMS") else stamps.round(frequency)
+
+
+def period_starts(stamps: pd.DatetimeIndex, frequency: str) -> pd.DatetimeIndex:
+    """The starts of the periods that cover the stamps, and of one more."""
+    offset = to_offset(frequency)
+    first = stamps[0].floor(frequency) if seconds(frequency) < DAY else offset.rollback(stamps[0].normalize())
+    starts = ticks(first, stamps[-1], frequency)
+    return starts.append(pd.DatetimeIndex([starts[-1] + offset]).as_unit("us"))

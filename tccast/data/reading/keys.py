@@ -1,0 +1,106 @@
+"""Which columns tell the series of a table apart."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from tccast.core.errors import unknown
+from tccast.data.reading import limits
+from tccast.data.reading.journal import Journal
+from tccast.data.reading.numbers import Numbers
+from tccast.data.reading.records import JOINER
+from tccast.data.reading.table import Table, distinct_names
+from tccast.data.reading.timing import combined, holds_dates
+from tccast.data.reading.vocabulary import CALENDAR, KEY, REMARK, SERIES_ID, VALUES
+
+SEARCHED_ROWS = 200_000
+SEARCHED_COLUMNS = 60
+
+
+def find_keys(table: Table, stamps: np.ndarray, free: Sequence[str], journal: Journal) -> tuple[str, ...]:
+    """The fewest columns that leave one row for each series and time. A log of events has none."""
+    free = [name for name in free[:SEARCHED_COLUMNS] if not REMARK.within(name) and not CALENDAR.equal(name)]
+    keys = [name for name in free if SERIES_ID.equal(name) and 2 * len(table.encoded(name)[1]) <= len(table)][:1]
+    time, distinct = pd.factorize(stamps)
+    if len(distinct) == len(table):
+        return tuple(keys)
+    # All the rows of some of the times: duplicates show there as well as anywhere.
+    chosen = np.flatnonzero(time % max(1, min(len(table) // SEARCHED_ROWS, len(distinct) // 8)) == 0)
+    part, time = table.take(chosen), pd.factorize(time[chosen])[0]
+    numbers = Numbers(part, journal)
+    candidates = [name for name in free if name not in keys and _may_be_key(part, name, numbers, time)]
+
+    def repeats(names: list[str]) -> float:
+        return 1 - (combined([time, *(_codes(part, name) for name in names)]).max() + 1) / len(part)
+
+    found = list(keys)
+    while candidates and (left := repeats(found)):
+        best = min(
+            candidates, key=lambda name: (-round(_density(part, time, [*found, name]), 1), repeats([*found, name]))
+        )
+        candidates.remove(best)
+        if left - repeats([*found, best]) > (0.01 if found or KEY.within(best) else 0.1):
+            found.append(best)
+    for name in reversed(found[len(keys) :]):
+        if repeats([other for other in found if other != name]) <= repeats(found):
+            found.remove(name)
+    if found == keys:
+        return tuple(keys)
+    density, left = _density(part, time, found), repeats(found)
+    length = density * (time.max() + 1)
+    is_panel = (density >= 0.5 and left <= 0.5) or (left <= 0.002 and length >= 5 and not journal.options.resample)
+    return tuple(name for name in free if name in (found if is_panel else keys))
+
+
+def _may_be_key(table: Table, name: str, numbers: Numbers, time: np.ndarray) -> bool:
+    if any(family.equal(name) for family in VALUES) or holds_dates(table, name):
+        return False
+    if numbers.is_numeric(name) and not KEY.within(name):
+        values = numbers.parsed(name).values
+        if (values % 1 != 0).any() or (values < 0).any() or _density(table, time, [name]) < 0.95:
+            return False
+        return bool(combined([time, _codes(table, name)]).max() + 1 > 1.5 * (time.max() + 1))
+    return 1 < len(table.encoded(name)[1]) <= len(table) / 2
+
+
+def _density(table: Table, time: np.ndarray, names: list[str]) -> float:
+    """The share of all pairs of a series and a time that have a row."""
+    series = combined([_codes(table, name) for name in names])
+    return float((combined([time, series]).max() + 1) / (int(series.max()) + 1) / (time.max() + 1))
+
+
+def _codes(table: Table, name: str) -> np.ndarray:
+    """A pivot table prints a key only on its first row."""
+    codes, labels = table.encoded(name)
+    if "" in labels and labels[0] != "" and (np.bincount(codes)[labels != ""] == 1).all() and len(labels) > 2:
+        return codes[np.maximum.accumulate(np.where((labels == "")[codes], 0, np.arange(len(codes))))]
+    return codes
+
+
+def series_keys(table: Table, names: Sequence[str]) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Each row's series, and their names in order of appearance."""
+    if not names:
+        return np.zeros(len(table), np.int32), ("",)
+    columns = [_codes(table, name) for name in names]
+    key = pd.factorize(combined(columns))[0].astype(np.int32)
+    limits.check("series", key.max() + 1, "Keep some with --series, or check --id.")
+    first = np.zeros(key.max() + 1, int)
+    first[key[::-1]] = np.arange(len(key))[::-1]
+    cells = [table.encoded(name)[1][codes[first]] for name, codes in zip(names, columns, strict=True)]
+    return key, tuple(distinct_names([JOINER.join(c or "(blank)" for c in row) for row in zip(*cells, strict=True)]))
+
+
+def wanted_rows(
+    table: Table, wanted: Sequence[str], ids: Sequence[str], labels: Sequence[str], flag: str
+) -> np.ndarray:
+    """The rows of the series with these names, or with one of them in an id or label column."""
+    key, names = series_keys(table, ids)
+    sources = [(key, pd.Index(names)), *((_codes(table, name), table.encoded(name)[1]) for name in (*ids, *labels))]
+    kept = np.zeros(len(table), bool)
+    for name in wanted:
+        rows = next((codes == known.get_loc(name) for codes, known in sources if name in known), None)
+        if rows is None or not rows.any():
+            raise unknown(flag, name, names if ids else [label for _, known in sources[1:] for label in known[:10]])
+        kept |= rows
+    return np.flatnonzero(kept)

@@ -1,0 +1,286 @@
+"""From cells to numbers, however they are spelled."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tccast.data.reading.errors import Ambiguous
+from tccast.data.reading.journal import Journal, listed, quoted
+from tccast.data.reading.table import Table, encode, is_text
+
+# These patterns are written for both Python's engine and Arrow's.
+MARKER = (
+    r"(?i:|n\.?/?[adc]\.?|nan|nat|null|none|nil|missing|no data|not available|<na>|\\n|k\.a\.|x|\[[a-z]\]|\(na\)"
+    r"|[-–—.*?/…]+|: ?[a-z]{0,3}|#[a-z/0]+[!?]?|[-+]?inf(?:inity)?)"
+)
+_CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪฿₫₴]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|BRL|ZAR|kr\.?|Rs\.?|Fr\.)"
+_FLAG = r"[bcdefinprsuvz]{1,3}|[EPRF]|\([A-Za-z]{1,3}\)|\[[A-Za-z]{1,3}\]|[*†‡]+"
+NUMBER = (
+    rf"^(?P<before>['(<+\- ]*(?:{_CURRENCY}[(+\- ]*)?)"
+    r"(?P<digits>(?:\d+(?:[ ']\d{3})*(?:[.,]\d+)*\.?|[.,]\d+)(?:[eE][-+]?\d+)?)"
+    rf"(?P<after> ?-?\)? ?(?:{_FLAG}|{_CURRENCY}|%|‰|°[CF]?|[A-Za-zµłč元円]{{1,4}}[23]?(?:/[a-zA-Z]{{1,3}}3?)?\.?)?\)?-?)$"
+)
+SPELLINGS = {
+    "point": r"(?:\d*|[1-9]\d{0,2}(?:,\d{2,3})*,\d{3})(?:\.\d*)?(?:[eE][-+]?\d+)?",
+    "comma": r"(?:\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?(?:[eE][-+]?\d+)?",
+}
+STORED = r"\d\.\d{17}e[-+]\d+"  # a workbook's true number in a column of text
+SCALES = {"k": 1e3, "K": 1e3, "M": 1e6, "Mio": 1e6, "mn": 1e6, "B": 1e9, "bn": 1e9, "Mrd": 1e9, "T": 1e12}
+SIGNS = {0x2212: "-", 0x2013: "-", 0x2019: "'"}
+CODE = r"-9+(\.9+)?|-0\.99+|-[78]{3,}|-[1-9]00+|-1|-3276[78]|9{3,}(\.9+)?|99\.9+|32767|65535"
+
+
+def is_marker(text: str) -> bool:
+    return bool(re.fullmatch(MARKER, text))
+
+
+def is_number(text: str) -> bool:
+    parts = re.match(NUMBER, text if text.isascii() else _plain(pd.Series([text]))[0])
+    if not parts or re.search(
+        r"(?i)^ ?(q|[hstw]\d|[ap]m|jan|feb|mar|apr|ma[yi]|ju[nl]|aug|sep|o[ck]t|nov|de[cz])", parts["after"]
+    ):
+        return False
+    digits = re.sub("[ ']", "", parts["digits"])
+    return any(re.fullmatch(spelling, digits) for spelling in SPELLINGS.values())
+
+
+@dataclass(frozen=True)
+class Parsed:
+    values: np.ndarray
+    remarks: tuple[str, ...] = ()
+    unread: tuple[str, ...] = ()  # the cells that are neither numbers nor markers
+    first_unread: int = 0
+    is_numeric: bool = True
+    mark: str | None = None  # the decimal mark, if it mattered
+    doubt: str | None = None  # a cell that the other decimal mark could read as well
+
+
+class Numbers:
+    """Reads the columns of one table, which lend each other evidence of the decimal mark."""
+
+    def __init__(self, table: Table, journal: Journal) -> None:
+        self.table, self.journal, self.options = table, journal, journal.options
+        self._parsed: dict[str, Parsed] = {}
+        self._marks: set[str] = set()
+
+    def parsed(self, name: str) -> Parsed:
+        if name not in self._parsed:
+            self._parsed[name] = self._parse(self.table.columns[name])
+        return self._parsed[name]
+
+    def forget(self, name: str) -> None:
+        del self._parsed[name]
+
+    def has_number(self, name: str) -> np.ndarray:
+        return ~np.isnan(self._parse(self.table.columns[name]).values)
+
+    def is_numeric(self, name: str) -> bool:
+        return self.parsed(name).is_numeric
+
+    def is_empty(self, name: str) -> bool:
+        parsed = self.parsed(name)
+        return parsed.is_numeric and bool(np.isnan(parsed.values).all())
+
+    def values(self, name: str, strict: bool) -> np.ndarray:
+        """A column that is used. If `strict`, doubt stops the reading; otherwise it gives a gap and a note."""
+        parsed = self.parsed(name)
+        if parsed.doubt:
+            raise Ambiguous(
+                f"{quoted(parsed.doubt)} in column {quoted(name)} may hold a decimal mark or a thousands separator. "
+                "Say which mark the file uses: --decimal point or --decimal comma.",
+                "decimal",
+                SPELLINGS,
+            )
+        if parsed.unread and (strict or not parsed.is_numeric):
+            raise Ambiguous(
+                f"Row {self.table.rows[parsed.first_unread]} of column {quoted(name)} holds {quoted(parsed.unread[0])}, "
+                f"which is not a number. Correct it, or make it a gap with --missing {quoted(parsed.unread[0])}.",
+                "missing",
+                parsed.unread[:5],
+            )
+        unread = [f"Read cells that are not numbers ({listed(parsed.unread, 3)}) as gaps in"] if parsed.unread else []
+        for remark in (*parsed.remarks, *unread):
+            self.journal.note(remark, name)
+        if parsed.mark:
+            self._marks.add(parsed.mark)
+            self.journal.settle(decimal=parsed.mark if len(self._marks) == 1 else self.options.decimal)
+        return parsed.values
+
+    def without_codes(self, values: np.ndarray, name: str, strict: bool) -> np.ndarray:
+        """Numbers that stand for 'missing' become gaps: the declared ones, and those that the user confirms."""
+        for code in self._declared:
+            if (hits := values == code).any():
+                values = np.where(hits, np.nan, values)
+                self.journal.note(f"Read {code:g} as a gap (--missing) in", name)
+        if np.isinf(values).any():
+            values = np.where(np.isinf(values), np.nan, values)
+            self.journal.note("Read infinite values as gaps in", name)
+        suspect = _suspect(values)
+        if suspect is None:
+            return values
+        if strict and self.options.sentinels is None:
+            raise Ambiguous(
+                f"{quoted(name)} holds {suspect:g} in {int((values == suspect).sum()):,} of its rows, apart from its "
+                "other values, which looks like a code for missing. Pass --sentinels gap if it is one, or "
+                "--sentinels keep if it is a real value.",
+                "sentinels",
+                ("gap", "keep"),
+            )
+        if self.options.sentinels == "keep":
+            self.journal.note(f"Kept {suspect:g} as a value (--sentinels) in", name)
+            return values
+        self.journal.settle(sentinels="gap")
+        self.journal.note(f"Read {suspect:g} as a code for missing (--sentinels) in", name)
+        return np.where(values == suspect, np.nan, values)
+
+    @cached_property
+    def _declared(self) -> list[float]:
+        codes = pd.to_numeric(pd.Series([text.replace(",", ".") for text in self.options.missing]), errors="coerce")
+        return codes.dropna().tolist()
+
+    def _parse(self, cells: pa.ChunkedArray) -> Parsed:
+        if not is_text(cells):
+            if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
+                return Parsed(cells.cast(pa.float64(), safe=False).to_numpy())
+            cells = cells.cast(pa.string())
+        try:
+            cells[:20].cast(pa.float64())  # a failure is slow, so find most of them early
+            values = cells.cast(pa.float64()).to_numpy()
+        except pa.ArrowInvalid:
+            return self._spelled(cells)
+        if not pc.any(pc.match_substring(cells, ".")).as_py():
+            return Parsed(values)
+        if self.options.decimal == "comma" or (self.options.decimal is None and _may_be_grouped(cells)):
+            return self._spelled(cells)
+        return Parsed(values, mark="point")
+
+    def _spelled(self, cells: pa.ChunkedArray) -> Parsed:
+        """The slow path, over the distinct cells."""
+        codes, labels = encode(cells)
+        texts = pd.Series(labels)
+        missing = (texts.str.fullmatch(MARKER) | texts.isin(self.options.missing)).to_numpy()
+        parts = _parts(texts.where(~missing, ""))
+        digits = parts["digits"]
+        fits = {mark: _fits(digits, mark) for mark in SPELLINGS}
+        mark, doubt = self._mark(digits, fits)
+        plain = digits.str.replace(",", "") if mark != "comma" else _with_point(digits)
+        values = pa.array(plain.where(fits[mark or "point"])).cast(pa.float64()).to_numpy(zero_copy_only=False)
+        factors, remarks = _affixes(parts["before"] + "#" + parts["after"])
+        values = values * factors
+        unread = np.isnan(values) & ~missing
+        counts = np.bincount(codes, minlength=len(labels))
+        if markers := [text for text in texts[missing] if text]:
+            remarks.append(f"Read {listed(markers, 3)} as a gap in")
+        if mark == "comma" or digits.str.contains(",", regex=False).any():
+            example = "1.234,5" if mark == "comma" else "1,234.5"
+            remarks.append(f"Read numbers with a decimal {mark}, as in {example} (--decimal), in")
+        # A few stray numbers do not make a column of words numeric, nor does one word spoil a column of numbers.
+        readable = ~np.isnan(values)
+        is_numeric = counts[unread].sum() <= counts[readable].sum() or readable.sum() > 5 * unread.sum()
+        first = int(unread[codes].argmax())
+        return Parsed(values[codes], tuple(remarks), tuple(texts[unread][:100]), first, bool(is_numeric), mark, doubt)
+
+    def _mark(self, digits: pd.Series, fits: dict[str, pd.Series]) -> tuple[str | None, str | None]:
+        """The decimal mark, and a cell that leaves it in doubt."""
+        marked = digits[digits.str.contains("[.,]") & ~digits.str.fullmatch(STORED)]
+        if marked.empty:
+            return None, None
+        if mark := self.options.decimal or _evident(fits) or self._evident_elsewhere:
+            return mark, None
+        delimiter, bare = self.journal.guesses.get("delimiter"), digits[digits.str.fullmatch(r"\d+")]
+        if "," in marked.iloc[0]:
+            return "point", None if delimiter == "," else marked.iloc[0]
+        # 987 beside 1.234 suggests thousands, and so do semicolons, which come with decimal commas.
+        return "point", marked.iloc[0] if delimiter == ";" or (bare.str.len() == 3).any() else None
+
+    @cached_property
+    def _evident_elsewhere(self) -> str | None:
+        times = self.journal.guesses.get("time", ())
+        columns = [cells for name, cells in self.table.columns.items() if is_text(cells) and name not in times][:50]
+        texts = pd.Series([text for cells in columns for text in cells[:200].drop_null().to_pylist()], dtype=str)
+        digits = _parts(texts.str.strip())["digits"]
+        return _evident({mark: _fits(digits, mark) for mark in SPELLINGS})
+
+
+def _plain(texts: pd.Series) -> pd.Series:
+    odd = texts.str.contains("[^ -~]")
+    return texts.mask(odd, texts[odd].str.normalize("NFKC").str.translate(SIGNS)) if odd.any() else texts
+
+
+def _parts(texts: pd.Series) -> pd.DataFrame:
+    """What stands before the digits, the digits and what follows; all empty where a cell is no number."""
+    found = pc.extract_regex(pa.array(_plain(texts), pa.string()), NUMBER)
+    names = ("before", "digits", "after")
+    parts = pd.DataFrame({name: pc.struct_field(found, name).fill_null("").to_pandas() for name in names}, dtype=str)
+    return parts.assign(digits=parts["digits"].str.replace(" ", "").str.replace("'", ""))
+
+
+def _fits(digits: pd.Series, mark: str) -> pd.Series:
+    return digits.str.fullmatch(f"(?:{SPELLINGS[mark]}|{STORED})") & (digits != "")
+
+
+def _evident(fits: dict[str, pd.Series]) -> str | None:
+    point, comma = fits["point"].sum(), fits["comma"].sum()
+    if (fits["point"] == fits["comma"]).all():
+        return None
+    return "point" if point >= comma else "comma"
+
+
+def _with_point(digits: pd.Series) -> pd.Series:
+    return digits.where(digits.str.fullmatch(STORED), digits.str.replace(".", "", regex=False).str.replace(",", "."))
+
+
+def _may_be_grouped(cells: pa.ChunkedArray) -> bool:
+    """Whether every point could be a thousands separator. The first few cells usually rule it out."""
+    pattern = r"^[-+]?([1-9]\d{0,2}\.\d{3}|\d+)$|^(?i:nan)$"
+    return all(pc.all(pc.match_substring_regex(part, pattern), min_count=0).as_py() for part in (cells[:20], cells))
+
+
+def _affixes(frames: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """The factor that the signs around each number give it. A second unit or currency makes a cell unreadable."""
+    codes, distinct = pd.factorize(frames)
+    factors, remarks, unit = np.ones(len(distinct)), [], None
+    for code in np.argsort(-np.bincount(codes), kind="stable"):
+        before, after = distinct[code].split("#")
+        suffix = after.strip(" -") if re.fullmatch(_FLAG, after.strip()) else after.strip(" -)")
+        if "-" in before + after or "(" in before:
+            factors[code] = -1
+            remarks += ["Read numbers in brackets as negative in"] * ("(" in before)
+        if "<" in before:
+            factors[code] /= 2
+            remarks.append("Read values below a bound, such as <1, as half of it in")
+        if suffix.rstrip(".") in SCALES and (after[0] != " " or len(suffix) > 1 or suffix in "MB"):
+            factors[code] *= SCALES[suffix.rstrip(".")]
+            remarks.append("Multiplied out thousands, millions and billions (K, M, B) in")
+            suffix = ""
+        elif re.fullmatch(_FLAG, suffix):
+            remarks.append("Dropped the flags after values in")
+            suffix = ""
+        if sign := before.strip("'(<+- ") + suffix:
+            unit = unit or sign
+            factors[code] *= 1 if sign == unit else np.nan
+            remarks.append(f"Dropped the unit {quoted(unit)} and kept the numbers as written in")
+    return factors[codes], list(dict.fromkeys(remarks))
+
+
+def _suspect(values: np.ndarray) -> float | None:
+    """An extreme value that is spelled like a code and stands apart from the rest."""
+    for extreme in (np.fmin.reduce(values), np.fmax.reduce(values)):
+        if not re.fullmatch(CODE, f"{extreme:.10g}"):
+            continue
+        count, rest = int((values == extreme).sum()), values[(values != extreme) & ~np.isnan(values)]
+        if len(rest) < 3 or rest.min() == rest.max():
+            continue
+        distance = np.abs(rest - extreme).min()
+        nines = "99" in f"{extreme:g}".replace(".", "")
+        if extreme > -10 and not nines and extreme < 0:  # a return of one item is a real -1 among small counts
+            if rest.min() >= 0 and count >= 3 and count > (rest <= 1 - extreme).sum():
+                return float(extreme)
+        elif (nines or count >= 3) and (distance > np.ptp(rest) or extreme < 0 <= rest.min()):
+            return float(extreme)
+    return None

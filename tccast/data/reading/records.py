@@ -1,0 +1,44 @@
+"""What every layout is brought to before it is put on a grid."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from tccast.core.dataset import Role
+from tccast.data.reading.dates import Times
+
+JOINER = " / "
+
+
+@dataclass(frozen=True)
+class Field:
+    """A covariate's cells, as numbers or as codes into `categories`."""
+
+    name: str
+    role: Role
+    values: np.ndarray
+    categories: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Records:
+    """Arrays with one entry a row. Each target gives one series for each key."""
+
+    times: Times
+    rows: np.ndarray  # numbers in the file
+    key: np.ndarray  # positions in `keys`
+    keys: tuple[str, ...]  # ("",) in a table without ids
+    targets: dict[str, np.ndarray]
+    preview: pd.DataFrame
+    fields: tuple[Field, ...] = ()
+    traits: tuple[Field, ...] = ()  # static covariates that already have one entry a series
+    measure: str = ""  # what the targets measure, if they all measure the same
+
+    @property
+    def series(self) -> tuple[str, ...]:
+        if self.keys == ("",):
+            return tuple(self.targets)
+        if len(self.targets) == 1:
+            return self.keys
+        return tuple(f"{key}{JOINER}{target}" for target in self.targets for key in self.keys)

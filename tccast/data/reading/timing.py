@@ -1,0 +1,320 @@
+"""Which columns hold the time, and which rows have one."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from tccast.data.reading.dates import STAMP, Times, is_date, parse_dates, time_of_day
+from tccast.data.reading.errors import Ambiguous, ReadError
+from tccast.data.reading.header import kind
+from tccast.data.reading.journal import Journal, listed, quoted
+from tccast.data.reading.table import Table, is_text
+from tccast.data.reading.vocabulary import DATE, PARTS, SIDE_DATE, STEP, TIME, TOTAL, UNNAMED, month_number
+
+RANGES = {"quarter": (1, 4), "month": (1, 12), "week": (1, 53), "yearday": (1, 366), "day": (1, 31)}
+RANGES |= {"hour": (0, 24), "minute": (0, 59), "second": (0, 59), "slot": (1, 288), "year": (1000, 2500)}
+CHAINS = (("month", "day"), ("yearday",), ("week",), ("quarter",))
+SEARCHED_COLUMNS = 40
+LONGEST_FOOTER = 1000
+
+
+def find_time(table: Table, journal: Journal) -> tuple[str, ...]:
+    """The time column, or its parts from the longest to the shortest; none if the rows are simply steps."""
+    options = journal.options
+    if options.time:
+        return table.named(options.time, "time")
+    taken = {*options.target, *options.id, *options.known, *options.past, *options.static, *options.ignore}
+    names = [name for name in table.columns if name not in taken]
+    names = list(dict.fromkeys([*names[:SEARCHED_COLUMNS], *names[-3:], *filter(DATE.within, names)]))
+    dates = [name for name in names if holds_dates(table, name)]
+    varied = [name for name in dates if len(set(table.sample(name))) > 1]
+    parts = _part_columns(table, names)
+    if varied and not (all(map(SIDE_DATE.within, varied)) and (parts or _numbered_time(table, names))):
+        found = [_best_date(table, varied)]
+    elif len(chain := _longest_chain(table, parts)) > 1:
+        found = chain
+    else:
+        found = _numbered_time(table, names) or dates[:1]
+    if not found:
+        _refuse_unread_time(table, names)
+    elif len(found) > 1 or found[0] in dates or DATE.within(found[0]):
+        found += _clock_columns(table, found, parts)
+    return tuple(found)
+
+
+def holds_dates(table: Table, name: str) -> bool:
+    cells = table.columns[name]
+    if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
+        return True
+    if not is_text(cells):
+        return False
+    first = cells[0].as_py()
+    if first and kind(first) == "number" and not first.isdigit():
+        return False
+    sample = [text for text in table.sample(name) if re.search(r"\d", text)]
+    return 2 * sum(kind(text) == "date" for text in sample) > len(sample)
+
+
+def _best_date(table: Table, names: list[str]) -> str:
+    names = [name for name in names if not SIDE_DATE.within(name)] or names
+    if len(names) == 1:
+        return names[0]
+    counts = {name: len(table.encoded(name)[1]) for name in names}
+    return max(names, key=lambda name: (name == "ds", 2 * counts[name] > max(counts.values()), DATE.equal(name)))
+
+
+def _numbered_time(table: Table, names: list[str]) -> list[str]:
+    """A column of numbers is the time if its name says so, or if it comes first and can be nothing else."""
+    for family in (DATE.equal, PARTS["year"].equal, STEP.equal, TIME.equal, DATE.within):
+        for name in filter(family, names):
+            sample = [text for text in table.sample(name) if re.search(r"\d", text)]
+            is_temperature = name == "T" and name != names[0]
+            if len(set(sample)) > 1 and 2 * sum(map(_is_plain, sample)) > len(sample) and not is_temperature:
+                if family != DATE.within or _counts_up(sample):
+                    return [name]
+    sample = [text for text in table.sample(names[0]) if _is_plain(text)] if len(names) > 1 else []
+    dated = all(is_date(text) and len(text) in (4, 6, 8) or re.fullmatch(r"1\d{9}(000)?", text) for text in sample)
+    if len(sample) > 3 and dated and _counts_up(sample):
+        return names[:1]
+    return []
+
+
+def _is_plain(text: str) -> bool:
+    return bool(re.fullmatch(r"-?\d+([.,]\d+)?(e[-+]\d+)?", text))
+
+
+def _counts_up(sample: list[str]) -> bool:
+    """Whether evenly picked cells are in order and about evenly spaced, as times are and values seldom are."""
+    steps = np.diff([float(text.replace(",", ".")) for text in sample if _is_plain(text)])
+    in_order = bool((steps >= 0).all() or (steps <= 0).all())
+    return in_order and (len(sample[0]) > 4 or (sample[0] >= "1500" and np.ptp(steps) <= 1 and steps.any()))
+
+
+def _refuse_unread_time(table: Table, names: list[str]) -> None:
+    for name in filter(TIME.within, names):
+        if (sample := table.sample(name)) and not any(map(_is_plain, sample)):
+            raise Ambiguous(
+                f"{quoted(name)} seems to hold the time, but {quoted(sample[0])} is no full date. Give its form with "
+                "--time and --date-format, or number the rows with --layout untimed.",
+                "layout",
+                ("untimed",),
+            )
+
+
+def _part_columns(table: Table, names: list[str]) -> dict[str, str]:
+    parts: dict[str, str] = {}
+    for name in names:
+        if part := _part_of(table, name):
+            parts.setdefault(part, name)
+    if not parts and all(map(UNNAMED.equal, names)):  # without a header, only the customary order tells
+        for part, name in zip(("year", "month", "day", "hour"), names[:-1], strict=False):
+            if not _fits(table, name, part) or (part == "day" and len(table.encoded(name)[1]) < 28):
+                break
+            parts[part] = name
+    return parts
+
+
+def _part_of(table: Table, name: str) -> str | None:
+    named = [part for part, names in PARTS.items() if names.equal(name)]
+    if named == ["slot"] or UNNAMED.equal(name) or (not named and TIME.within(name)):
+        sample = table.sample(name)
+        if sample and all(re.match(r"\d\d?:\d\d", text) for text in sample):
+            return "hour"
+        for part, pattern in (("month", r"M\d\d"), ("quarter", r"Q0?\d")):
+            if sample and all(
+                re.fullmatch(pattern, text) or (part == "month" and month_number(text)) for text in sample
+            ):
+                return part
+    return next((part for part in named if _fits(table, name, part)), None)
+
+
+def _fits(table: Table, name: str, part: str) -> bool:
+    codes, labels = table.encoded(name)
+    numbers = _part_numbers(labels, part)[codes]
+    return bool(np.isfinite(numbers).sum() > 0.7 * np.count_nonzero((labels != "")[codes]))
+
+
+def _part_numbers(labels: pd.Index, part: str) -> np.ndarray:
+    """NaN where a cell cannot be this part. Hours may have a fraction."""
+    texts = pd.Series(labels)
+    numbers = texts.str.extract(r"^[^\W\d_]{0,8} ?(\d+)(?:\.0+|[年月日時时])?$")[0].astype(float).to_numpy(copy=True)
+    if part == "month":
+        numbers = np.where(np.isnan(numbers), np.array([*map(month_number, labels)], dtype=float), numbers)
+    if part == "hour":
+        clock = time_of_day(texts) / np.timedelta64(1, "h")
+        if np.nansum(numbers >= 100) > len(labels) / 2 and not (numbers % 100 % 5 > 0).any():  # 0, 30, 100, ... 2330
+            numbers = numbers // 100 + numbers % 100 / 60
+        numbers = np.where(np.isnan(clock), numbers, clock)
+    low, high = RANGES[part]
+    return np.where((numbers >= low) & (numbers <= high), numbers, np.nan)
+
+
+def _longest_chain(table: Table, parts: dict[str, str]) -> list[str]:
+    if "year" not in parts:
+        return []
+    chains = [[parts[part] for part in ("year", *chain) if part in parts] for chain in CHAINS if chain[0] in parts]
+    return max(chains, key=lambda names: combined([table.encoded(name)[0] for name in names]).max(), default=[])
+
+
+def _clock_columns(table: Table, found: list[str], parts: dict[str, str]) -> list[str]:
+    """Hours and minutes join a day only if they tell its rows apart."""
+    if len(found) > 1 and found[-1] not in (parts.get("day"), parts.get("yearday")):
+        return []
+    names = [parts[part] for part in (("hour", "minute", "second") if "hour" in parts else ("slot",)) if part in parts]
+    names = [name for name in names if name not in found]
+    timed = any(
+        re.search(r"\d:\d\d", text.replace("00:00:00", "").replace("00:00", "")) for text in table.sample(found[0])
+    )
+    if not names or timed:
+        return []
+    days = combined([table.encoded(name)[0] for name in found])
+    stamps = combined([days, *(table.encoded(name)[0] for name in names)])
+    is_slot = "hour" not in parts
+    return names if stamps.max() + 1 > (20 if is_slot else 1.5) * (days.max() + 1) or days.max() == 0 else []
+
+
+def combined(codes: list[np.ndarray]) -> np.ndarray:
+    """One code for each combination, numbered in order of appearance."""
+    together = codes[0]
+    for more in codes[1:]:
+        together = pd.factorize(together.astype(np.int64) * (int(more.max()) + 1) + more)[0]
+    return together
+
+
+def read_times(table: Table, names: tuple[str, ...], journal: Journal) -> Times:
+    if len(names) == 1:
+        return parse_dates(table.columns[names[0]], names[0], journal)
+    named = {name: _part_of(table, name) for name in names}
+    first = next((name for name in names if named[name] == "year"), None)
+    by_year = first is not None or _fits(table, names[0], "year")
+    first = first or next((name for name in names if not named[name]), names[0])
+    spare = (
+        part
+        for part in ("month", "day", "hour", "minute", "second")[0 if by_year else 2 :]
+        if part not in named.values()
+    )
+    parts = {named[name] or next(spare, ""): name for name in names if name != first}
+    if len(parts) < len(names) - 1 or "" in parts:
+        raise ReadError(f"{listed(names)} do not make one time. Give --time a date and a time of day, or their parts.")
+    numbers = {part: _filled_down(table, name, part) for part, name in parts.items()}
+    if by_year:
+        times = Times(_days(_filled_down(table, first, "year"), numbers))
+    else:
+        times = parse_dates(table.columns[first], first, journal)
+        if times.numbered or not set(parts) <= {"hour", "minute", "second", "slot"}:
+            raise ReadError(f"{listed(names)} do not make one time. Give --time a date and a time of day, or a year.")
+    journal.note(f"Put the time together from {listed(names)} (--time).")
+    return replace(times, wall=times.wall + _clock(numbers, table, parts, journal))
+
+
+def _filled_down(table: Table, name: str, part: str) -> np.ndarray:
+    """Reports often print a year only on its first row."""
+    codes, labels = table.encoded(name)
+    numbers, blank = _part_numbers(labels, part)[codes], (labels == "")[codes]
+    if part == "year" and blank.mean() > 0.5:
+        return numbers[np.maximum.accumulate(np.where(blank, 0, np.arange(len(blank))))]
+    return numbers
+
+
+def _days(year: np.ndarray, parts: dict[str, np.ndarray]) -> np.ndarray:
+    month = parts.get("month", 3 * parts.get("quarter", np.ones(1)) - 2)
+    if "day" not in parts and {"week", "yearday"} & set(parts):
+        month = np.ones(1)
+    months = np.datetime64(0, "M") + (12 * (year - 1970) + month - 1).astype("timedelta64[M]")
+    days = months.astype("datetime64[D]")
+    if "day" in parts:
+        days = days + (parts["day"] - 1).astype("timedelta64[D]")
+        days = np.where(days.astype("datetime64[M]") == months, days, np.datetime64("NaT"))
+    elif "yearday" in parts:
+        days = days + (parts["yearday"] - 1).astype("timedelta64[D]")
+    elif "week" in parts:  # ISO: the first week holds 4 January
+        days = np.busday_offset(days + 3, 0, "backward", "Mon") + (7 * parts["week"] - 7).astype("timedelta64[D]")
+    return days.astype(STAMP)
+
+
+def _clock(numbers: dict[str, np.ndarray], table: Table, parts: dict[str, str], journal: Journal) -> np.ndarray:
+    hours = numbers.get("hour", np.zeros(1))
+    if "slot" in numbers:
+        slots = min((24, 48, 96, 144, 288), key=lambda count: abs(count - np.nanmax(numbers["slot"])))
+        hours = (numbers["slot"] - 1) * 24 / slots
+        journal.note(f"Read {quoted(parts['slot'])} as {slots} periods a day, of which the first starts at midnight.")
+    elif np.nanmin(hours) == 1 and np.nanmax(hours) == 24 and ":" not in table.sample(parts["hour"])[0]:
+        hours = hours - 1
+        journal.note(f"Read the hours 1 to 24 in {quoted(parts['hour'])} as starting at 00:00 to 23:00.")
+    elapsed = 3600 * hours + 60 * numbers.get("minute", 0) + numbers.get("second", 0)
+    return np.round(elapsed).astype("timedelta64[s]")
+
+
+def timed_rows(table: Table, times: Times, names: tuple[str, ...], journal: Journal) -> np.ndarray:
+    """The positions of the data rows. A row with values but no time must be a total, or stand outside the data."""
+    timed = ~pd.isna(times.wall)
+    if not timed.any():
+        example = next(iter(table.sample(names[0])), "")
+        raise ReadError(
+            f"{listed(names)} holds no readable time (it starts with {quoted(example)}). "
+            "Name another column with --time, or the form of the dates with --date-format."
+        )
+    kept = np.flatnonzero(timed)
+    if len(kept) < len(timed):
+        _account_for(table, np.flatnonzero(~timed), (kept[0], kept[-1]), names, journal)
+    if times.span is not None:
+        coarser = times.span[kept] > (shortest := times.span[kept].min())
+        if np.count_nonzero(times.span[kept] == shortest) >= len(kept) / 2:
+            journal.note_rows("Left out the rows for longer periods than the rest", table.rows[kept[coarser]])
+            kept = kept[~coarser]
+    return kept
+
+
+def _account_for(
+    table: Table, positions: np.ndarray, data: tuple[int, int], names: tuple[str, ...], journal: Journal
+) -> None:
+    rest = table.take(positions)
+    filled = np.zeros(len(rest), bool)
+    for name in rest.columns:
+        filled |= rest.columns[name].is_valid().to_numpy()
+    places = [place for place, name in enumerate(table.columns) if name in names]
+    reasons: dict[str, list[int]] = {"Skipped blank rows": list(rest.rows[~filled])}
+    stray = np.count_nonzero(filled & ((positions < data[0]) | (positions > data[1])))
+    for index in np.flatnonzero(filled):
+        cells = rest.line(index)
+        time = " ".join(cells[place] for place in places).strip()
+        values = [cell for place, cell in enumerate(cells) if place not in places and kind(cell) == "number"]
+        outside = not data[0] <= positions[index] <= data[1] and (stray <= 3 or (time and stray < LONGEST_FOOTER))
+        if time in journal.options.missing:
+            reason = "Left out rows whose time is missing (--missing)"
+        elif not values:
+            reason = "Skipped rows without a time or a value"
+        elif any(TOTAL.within(cell) for cell in cells):
+            reason = "Left out totals"
+        elif outside and not re.match(r"\d", time) and not (re.search(r"\d{4}", time) and len(time) < 20):
+            reason = "Left out totals or notes that stand outside the data and have no time"
+        else:
+            raise Ambiguous(
+                f"Row {rest.rows[index]} has values, but its time {quoted(time)} in {listed(names)} cannot be read. "
+                f"Correct it, give --date-format, or leave such rows out with --missing {quoted(time)}.",
+                "missing",
+                (time,),
+            )
+        reasons.setdefault(reason, []).append(rest.rows[index])
+    for reason, rows in reasons.items():
+        journal.note_rows(reason, np.array(rows))
+
+
+def untimed_rows(table: Table, journal: Journal) -> np.ndarray:
+    """Every row is a step, except blank rows and the totals or notes at the end. A lone column's blanks are gaps."""
+    filled = np.logical_or.reduce([cells.is_valid().to_numpy() for cells in table.columns.values()])
+    kept = np.flatnonzero(filled)
+    end = len(kept)
+    while end > max(1, len(kept) - 20):
+        cells = table.line(kept[end - 1])
+        if not TOTAL.within(cells[0]) and {"number", "marker"} & set(map(kind, cells)):
+            break
+        end -= 1
+    journal.note_rows("Left out totals or notes below the data", table.rows[kept[end:]])
+    if len(table.columns) == 1:
+        return np.arange(kept[end - 1] + 1 if end else 0)
+    journal.note_rows("Skipped blank rows", table.rows[~filled])
+    return kept[:end]

@@ -1,0 +1,119 @@
+"""UTC offsets and clock changes: steps of an hour or less are counted in real time, longer ones by the calendar."""
+
+import re
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
+
+import numpy as np
+import pandas as pd
+
+from tccast.data.reading.dates import Times
+from tccast.data.reading.errors import ReadError
+from tccast.data.reading.frequency import distinct, gaps, parse_frequency, seconds
+from tccast.data.reading.journal import Journal, quoted
+
+# Each stands for all the zones whose clocks change at the same local times.
+COMMON = (
+    "Europe/Berlin",
+    "Europe/London",
+    "Europe/Helsinki",
+    "America/New_York",
+    "Australia/Sydney",
+    "Pacific/Auckland",
+)
+HOUR = 3600
+
+
+def on_timeline(times: Times, series: np.ndarray, journal: Journal) -> tuple[np.ndarray, str | None]:
+    """Each row's stamp: in UTC with the zone to show it in, or else as the clock showed it."""
+    given = _checked(journal.options.timezone)
+    wall, instants = times.wall, None
+    if times.offset is not None:
+        instants = wall - times.offset
+        wall = _shown(instants, given) if given else wall
+    if _follows_calendar(wall, instants, journal):
+        return wall, None
+    if times.offset is not None:
+        zone = given or times.zone or _zone_of_offsets(wall - times.offset, times.offset)
+        journal.note(f"Counted the steps in UTC, and show them in {zone} (--timezone).")
+        journal.settle(timezone=zone)
+        return wall - times.offset if instants is None else instants, zone
+    changing = given or _zone_of_changes(wall, series)
+    if changing is None:
+        return wall, None
+    journal.note(f"Read the times as local, with the clock changes of {changing} (--timezone).")
+    journal.settle(timezone=changing)
+    return _localised(wall, series, changing), changing
+
+
+def _checked(zone: str | None) -> str | None:
+    if zone is not None and not re.fullmatch(r"[-+]([01]\d):[0-5]\d", zone):
+        try:
+            ZoneInfo(zone)
+        except (ZoneInfoNotFoundError, ValueError, OSError) as error:
+            raise ReadError(f"--timezone {quoted(zone)} is unknown. Give a name such as Europe/Paris.") from error
+    return zone
+
+
+def _shown(instants: np.ndarray, zone: str) -> np.ndarray:
+    return pd.DatetimeIndex(instants).tz_localize("UTC").tz_convert(zone).tz_localize(None).to_numpy()
+
+
+def _follows_calendar(wall: np.ndarray, instants: np.ndarray | None, journal: Journal) -> bool:
+    if journal.options.resample:
+        return seconds(parse_frequency(journal.options.resample, "resample")) > HOUR
+    apart = gaps(distinct(wall))
+    if not len(apart) or np.median(apart) >= 23 * HOUR:
+        return True
+    if np.median(apart) <= HOUR:
+        return False
+    return instants is None or len(set(apart)) < len(set(gaps(distinct(instants))))
+
+
+def _zone_of_offsets(instants: np.ndarray, offsets: np.ndarray) -> str:
+    changes = np.flatnonzero(offsets[1:] != offsets[:-1])[:50]
+    if not len(changes):
+        minutes = int(offsets[0] / np.timedelta64(1, "m"))
+        return f"{'-' if minutes < 0 else '+'}{abs(minutes) // 60:02}:{abs(minutes) % 60:02}" if minutes else "UTC"
+    probe = np.concatenate([changes, changes + 1, np.linspace(0, len(offsets) - 1, 100).astype(int)])
+    american = ("America/Chicago", "America/Denver", "America/Los_Angeles")
+    zones = (*COMMON, *american, *sorted(zone for zone in available_timezones() if "/" in zone))
+    return next((z for z in zones if (_shown(instants[probe], z) - instants[probe] == offsets[probe]).all()), "UTC")
+
+
+def _zone_of_changes(wall: np.ndarray, series: np.ndarray) -> str | None:
+    """A zone whose skipped hours are all absent and whose repeated hours all come twice."""
+    stamps = distinct(wall)
+    nights = stamps[(stamps.dayofweek == 6) & (stamps.hour < 6) & stamps.month.isin([3, 4, 9, 10, 11])]
+    if len(nights) < 3 or gaps(stamps).min() < 60 or np.median(gaps(stamps)) > HOUR:
+        return None
+    at_night = pd.DatetimeIndex(wall).isin(nights)
+    counts = pd.DataFrame({"series": series[at_night], "wall": wall[at_night]}).value_counts()
+    turns = counts.groupby(level="wall").max().reindex(nights).to_numpy()
+    for zone in COMMON:
+        local = nights.tz_localize(zone, ambiguous=np.ones(len(nights), bool), nonexistent="NaT")
+        repeated = nights.tz_localize(zone, ambiguous="NaT", nonexistent="shift_forward").isna()
+        if local.hasnans or (turns[repeated] != 2).any() or np.median(turns[~repeated]) > 1:
+            continue
+        real = gaps(local.tz_convert(None))
+        if repeated.any() or ((real <= HOUR) & (gaps(nights) == real + HOUR)).any():
+            return zone
+    return None
+
+
+def _localised(wall: np.ndarray, series: np.ndarray, zone: str) -> np.ndarray:
+    """Of a series' two rows in the repeated hour, the earlier one is in summer time."""
+    stamps, summer = pd.DatetimeIndex(wall), np.ones(len(wall), bool)
+    repeated = stamps.tz_localize(zone, ambiguous="NaT", nonexistent="shift_forward").isna()
+    rows = pd.DataFrame({"series": series[repeated], "wall": wall[repeated]})
+    summer[repeated] = ~rows.duplicated(keep="last" if newest_first(wall) else "first").to_numpy()
+    local = stamps.tz_localize(zone, ambiguous=summer, nonexistent="NaT")
+    if local.hasnans:
+        raise ReadError(
+            f"{stamps[local.isna()][0]} does not exist in {zone}, where the clocks went forward. "
+            "The times are in another zone, or ignore clock changes: leave out --timezone."
+        )
+    return local.tz_convert(None).to_numpy()
+
+
+def newest_first(stamps: np.ndarray) -> bool:
+    return bool(np.count_nonzero(stamps[1:] < stamps[:-1]) > np.count_nonzero(stamps[1:] > stamps[:-1]))
