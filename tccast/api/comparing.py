@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Self
 
@@ -15,6 +15,7 @@ from tccast.core.model import Model
 from tccast.core.options import Effort, RunOptions, TaskOptions
 from tccast.core.task import Task
 from tccast.data.options import ReadOptions
+from tccast.evaluation.advice import advise
 from tccast.evaluation.backtest import estimate_seconds, objection
 from tccast.evaluation.planning import plan
 from tccast.models.catalogue import BASELINE, BUILT_IN, configure, find
@@ -46,9 +47,27 @@ def compare(
     refuse_others(options, TaskOptions, RunOptions, ReadOptions)
     task_options, run_options = pick(TaskOptions, options), pick(RunOptions, options)
     dataset = load(data, **{name: value for name, value in options.items() if name in ReadOptions.model_fields})
-    chosen = [name.strip() for name in models.split(",") if name.strip()] if isinstance(models, str) else models
-    run = Comparison(dataset, chosen, task_options, run_options, settings or {}).start()
+    run = Comparison(dataset, model_list(models), task_options, run_options, settings or {}).start()
     return run if detach else run.wait()
+
+
+def add_models(run: Run, names: Sequence[str]) -> Run:
+    """Queue more models in a run that has ended. Its rows keep their places and results."""
+    if run.state().active or run.spec.suite:
+        raise InputError("Models can be added only to a run of your own that has ended. Wait for it, or cancel it.")
+    draft = replace(Comparison.of(run, []), models=names, task=run.task).draft()
+    present = {entry.name for entry in run.spec.entries}
+    added = [entry for entry in draft.spec.entries if entry.name not in present]
+    run.folder.write_spec(run.spec.model_copy(update={"entries": (*run.spec.entries, *added)}))
+    for unit in run.folder.units:
+        weighed = any(unit.entry.name in entry.members for entry in added) and run.folder.is_member(unit)
+        if weighed and (result := run.folder.result(unit)) and result.rehearsal is None:
+            result.path.unlink()  # it is made again, with the validation forecasts that the ensemble needs
+    return run.launch()
+
+
+def model_list(models: str | Sequence[Choice]) -> Sequence[Choice]:
+    return [name.strip() for name in models.split(",") if name.strip()] if isinstance(models, str) else models
 
 
 @dataclass(frozen=True)
@@ -121,6 +140,7 @@ class Comparison:
             options=self.run_options,
             entries=tuple(entries),
             notes=self._notes(task),
+            advice=advise(self.dataset, task),
             example=self.example,
             versions=versions(),
             hardware=hardware(),
@@ -160,6 +180,7 @@ class Comparison:
             settings=settings,
             seeds=tuple(range(first_seed, first_seed + self.run_options.repeats)) if model.seeded else (0,),
             saw=f"forecasts of {len(members)} models" if members else _saw(model, self.dataset, task),
+            uses=tuple(sorted(model.uses)),
             built_in=not own and base in _ORDER,
             libraries=model.libraries,
             estimated_seconds=estimate_seconds(model, self.dataset, task),

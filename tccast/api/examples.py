@@ -1,7 +1,8 @@
 """Ready-made comparisons, and the course module's table beside ours."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,9 @@ import pandas as pd
 from tccast.api.comparing import Comparison
 from tccast.api.loading import load
 from tccast.api.run import State
+from tccast.api.suites import Suite
 from tccast.api.wording import duration, megabytes
+from tccast.core.dataset import Dataset
 from tccast.core.options import RunOptions, TaskOptions
 from tccast.data.downloads import OnProgress
 
@@ -73,6 +76,11 @@ EXAMPLES = {
         _tcct,
     ),
 }
+
+
+def attention_suite(dataset: Dataset, preset: str, switches: Mapping[str, Any]) -> Suite:
+    """One trained TCCT network, whose result holds its attention maps."""
+    return Suite({"attention": Comparison(dataset, [preset], settings={preset: switches})})
 
 
 def module_table(state: State) -> pd.DataFrame:

@@ -1,28 +1,31 @@
 """From a run to its figures."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 from plotly.graph_objects import Figure
 
+from tccast.api import analysis
 from tccast.api.rows import Row
+from tccast.api.run import Run, State
+from tccast.core.dataset import Dataset
 from tccast.core.errors import InputError, unknown
 from tccast.evaluation.backtest import kept_origins
-from tccast.evaluation.metrics import BAND
+from tccast.evaluation.metrics import BAND, METRICS
+from tccast.models.catalogue import BASELINE
+from tccast.plots import errors
 from tccast.plots.forecasts import Trace, forecast_plot
 
-if TYPE_CHECKING:
-    from tccast.api.run import Run, State
 
-
-def leading_models(state: "State") -> list[str]:
+def leading_models(state: State) -> list[str]:
     """The best three and the baseline: as many lines as a plot can show clearly."""
     names = [row.entry.name for row in state.ranked]
-    return [name for position, name in enumerate(names) if position < 3 or name == "seasonal_naive"]
+    return [name for position, name in enumerate(names) if position < 3 or name == BASELINE]
 
 
 def forecast_figure(
-    run: "Run", state: "State", series: str | None, origin: int, models: list[str] | None, ink: str = "#222222"
+    run: Run, state: State, series: str | None, origin: int, models: list[str] | None, ink: str = "#222222"
 ) -> Figure:
     task, dataset, origins = run.task, run.dataset, kept_origins(run.task)
     series = task.targets[0] if series is None else series
@@ -31,7 +34,7 @@ def forecast_figure(
     if not -len(origins) <= origin < len(origins):
         raise InputError(f"This run keeps {len(origins)} origins. Count them from 0, or from -1 for the last.")
     target, step = task.targets.index(series), int(origins[origin])
-    start, end = max(0, step - max(min(task.lookback, 2 * task.horizon), task.horizon, 12)), step + task.horizon
+    start, end = max(0, step - max(task.horizon * 3 // 4, min(task.season, 48), 8)), step + task.horizon
     values = dataset.values[dataset.series.index(series), start:end]
     actual = pd.Series(values, dataset.grid.local_stamps(end)[start:])
 
@@ -45,3 +48,54 @@ def forecast_figure(
     traces = [trace(state.finished(name)) for name in (leading_models(state) if models is None else models)]
     figure = forecast_plot(actual, step - start, traces, dataset.about.unit or series, ink)
     return figure.update_layout(uirevision=f"{target}-{step}")  # a new row does not reset the zoom
+
+
+def error_figures(run: Run, state: State, models: list[str] | None = None) -> dict[str, Figure]:
+    rows = [state.finished(name) for name in models or leading_models(state)]
+    titles, metric = {row.entry.name: row.entry.title for row in rows}, state.metric
+    measure = _measure(run, metric)
+    by_step, ahead = analysis.by_step(run, rows, metric), f"{run.dataset.grid.unit} ahead"
+    figures = {
+        "Error by step of the horizon": errors.error_lines(by_step, titles, ahead, measure.replace("MSE", "MAE")),
+        "Error by origin": errors.error_lines(analysis.by_origin(run, rows, metric), titles, "origin", measure),
+    }
+    if (count := len(run.task.targets)) > 1:
+        which = f": the worst {errors.MOST_SERIES} of {count:,}" * (count > errors.MOST_SERIES)
+        figures[f"Error by series{which}"] = errors.series_errors(
+            analysis.by_series(run, rows, metric), titles, measure
+        )
+    return figures
+
+
+def cost_figures(state: State) -> dict[str, Figure]:
+    costs = {"time": ("seconds", "seconds"), "memory": ("peak_mb", "peak memory, MB")}
+    return {
+        f"Accuracy against {name}": errors.frontier_plot(analysis.frontier(state, cost), axis, METRICS[state.metric][0])
+        for name, (cost, axis) in costs.items()
+    }
+
+
+def explanation_figures(state: State) -> dict[str, Figure]:
+    found = ((row.entry.title, row.results[0].costs.details.get("explanation")) for row in state.ranked)
+    return {
+        f"{title}. {one['title']}": errors.shares_plot(one["values"]) for title, one in found if one and one["values"]
+    }
+
+
+def _measure(run: Run, metric: str) -> str:
+    unit = "z-scored" if run.task.protocol == "paper" else run.spec.about.unit * (metric == "mae")
+    return ", ".join(filter(None, [METRICS[metric][0], unit]))
+
+
+def future_figure(dataset: Dataset, model: str, tables: Mapping[str, pd.DataFrame], series: str, ink: str) -> Figure:
+    """One series under each plan. The first plan has the model's own line and the band."""
+    own = {label: table[table["unique_id"] == series] for label, table in tables.items()}
+    traces = [
+        Trace(model + "@" * position, label, rows["forecast"].to_numpy(), tuple(rows[f"q{q}"].to_numpy() for q in BAND))
+        for position, (label, rows) in enumerate(own.items())
+    ]
+    horizon = len(traces[0].point)
+    past = dataset.values[dataset.series.index(series), -max(3 * horizon, 24) :]
+    stamps = dataset.grid.local_stamps(dataset.steps + horizon)[-len(past) - horizon :]
+    actual = pd.Series(np.pad(past, (0, horizon), constant_values=np.nan), stamps)
+    return forecast_plot(actual, len(past), traces, dataset.about.unit or series, ink)

@@ -5,23 +5,28 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Self
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, Self
 
 import cloudpickle
 import numpy as np
 import pandas as pd
 
+from tccast.api.keywords import pick
 from tccast.api.rows import Row, read_row
-from tccast.api.verdict import Verdict, judge
+from tccast.api.verdict import Verdict, hindsight, judge
+from tccast.api.wording import describe_task
 from tccast.core.dataset import Dataset
 from tccast.core.errors import InputError, unknown
 from tccast.core.history import windows
 from tccast.core.model import Model
+from tccast.core.options import RunOptions
 from tccast.core.processes import POLL_SECONDS
 from tccast.core.task import Task
 from tccast.evaluation.backtest import error_units, kept_origins
 from tccast.evaluation.tables import forecast_table
 from tccast.jobs.job import ACTIVE, Job, Status
+from tccast.store.bundles import unpack
 from tccast.store.runs import RunFolder, RunSpec, suite_folder
 from tccast.workers import comparison
 
@@ -84,6 +89,11 @@ class Run:
         return cls(RunFolder.find(run_id))
 
     @classmethod
+    def from_zip(cls, source: Path | str | IO[bytes]) -> Self:
+        """Add an exported run to this workspace."""
+        return cls(unpack(Path(source) if isinstance(source, str) else source))
+
+    @classmethod
     def all(cls) -> list[Self]:
         """Newest first, without the runs that a study, a lesson or a forecast made."""
         runs = (cls(folder) for folder in RunFolder.all())
@@ -118,6 +128,11 @@ class Run:
     @property
     def title(self) -> str:
         return self.spec.options.name or self.spec.about.title
+
+    @property
+    def description(self) -> str:
+        data = f"{self.spec.about.title} · " * (self.title != self.spec.about.title)
+        return data + describe_task(self.task, self.dataset.grid)
 
     @property
     def status(self) -> Status:
@@ -199,6 +214,10 @@ class Run:
         state = self.state()
         return judge(state.ranked, state.metric, self.task, self.error_units)
 
+    def hindsight(self) -> str:
+        state = self.state()
+        return hindsight(self.spec.advice, state.ranked, state.metric)
+
     def remarks(self) -> list[str]:
         """Every reason and note, with the models that it concerns. Equal ones are said once."""
         titles: dict[str, list[str]] = {}
@@ -229,6 +248,7 @@ class Run:
             "verdict": verdict.text,
             "best": verdict.best and verdict.best.entry.name,
             "tied": [row.entry.name for row in verdict.tied],
+            "deep_learning": self.hindsight(),
             "noise_floor_mae": self.noise_floor(),
             "notes": list(self.spec.notes),
             "models": [row.record() for row in state.rows],
@@ -239,6 +259,29 @@ class Run:
         forecasts = {row.entry.name: row.results[0].forecast for row in self.state().rows if row.done}
         return forecast_table(forecasts, self.dataset, self.task, kept_origins(self.task))
 
+    def forecast(self, model: str | None = None, future: pd.DataFrame | Path | str | None = None) -> pd.DataFrame:
+        """Refit a model, by default the best, on all the data, and forecast the steps after it.
+
+        `future` gives the known covariates over the horizon, where the model reads them and the data lacks them.
+        """
+        from tccast.api.future import Future
+
+        asked = Future(self, model)
+        suite = asked.suite({"forecast": future}).start()
+        suite.wait()
+        return asked.table(suite.runs()["forecast"])
+
+    def export(self, path: Path | str, scores: bool = False) -> None:
+        """The suffix picks the format. CSV and Parquet hold the forecasts, or with `scores` the table."""
+        from tccast.api import exports
+
+        suffix = exports.checked_suffix(Path(path), exports.RUN_FORMATS)
+        exports.save(Path(path), exports.run_bytes(self, suffix, scores))
+
+    def rename(self, name: str) -> None:
+        options = pick(RunOptions, {**dict(self.spec.options), "name": name})
+        self.folder.write_spec(self.spec.model_copy(update={"options": options}))
+
     def plot(self, series: str | None = None, origin: int = -1, models: list[str] | None = None) -> "Figure":
         """The forecasts of one series from one of the kept origins. By default: the best three and the baseline."""
         from tccast.api.figures import forecast_figure
@@ -248,8 +291,7 @@ class Run:
 
 def launch(runs: Sequence[Run], again: bool = False) -> None:
     """Take what the cache has, and queue the rest as one job. With `again`, failed and skipped units count too."""
-    if again and runs[0].job.status in ACTIVE:
-        runs[0].job.cancel()  # it has nothing left to do, but has not quite ended
+    runs[0].job.wait_until_ended()  # with its last result saved, a job takes a moment to let go
     waiting = []
     for run in runs:
         folder = run.folder

@@ -1,7 +1,6 @@
 """Several comparisons that are done as one job: a study, a lesson, a sweep or a forecast of the future."""
 
 import json
-import shutil
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -19,6 +18,7 @@ from tccast.store.provenance import cache_key
 from tccast.store.runs import RunFolder, suite_folder
 
 POLL_SECONDS = 0.25
+_INCIDENTAL = {"entries": {"__all__": {"changes"}}}  # a setting may be spelt out or left at its default
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,10 @@ class Suite:
         self.drafts: dict[str, Draft] = {label: comparison.draft() for label, comparison in comparisons.items()}
         self._own_models = {name: model for draft in self.drafts.values() for name, model in draft.own_models.items()}
         fields = {"dataset", "task", "options", "entries"}
-        parts = {label: draft.spec.model_dump(mode="json", include=fields) for label, draft in self.drafts.items()}
+        parts = {
+            label: draft.spec.model_dump(mode="json", include=fields, exclude=_INCIDENTAL)
+            for label, draft in self.drafts.items()
+        }
         # A user's own model may have changed since it last ran.
         self.key = cache_key(parts, time.time_ns() if self._own_models else None)
         self.job = Job(suite_folder(self.key))
@@ -104,11 +107,3 @@ class Suite:
         if state.status != "done":
             raise InputError(f"The work was {state.status}. Ask for it again to resume it.")
         return state
-
-
-def delete_suites() -> None:
-    """Those that are not at work, with their runs."""
-    for run in map(Run, RunFolder.all()):
-        if run.job.folder != run.folder.path and run.job.status not in ACTIVE:
-            shutil.rmtree(run.folder.path)
-            shutil.rmtree(run.job.folder, ignore_errors=True)

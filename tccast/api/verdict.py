@@ -9,8 +9,9 @@ from tccast.api.rows import Row
 from tccast.api.wording import duration, listed, metric_value
 from tccast.core.task import Task
 from tccast.evaluation import significance
+from tccast.evaluation.advice import PAYS_BY, Advice
 from tccast.evaluation.metrics import METRICS
-from tccast.models.catalogue import BASELINE
+from tccast.models.catalogue import BASELINE, find
 
 
 @dataclass(frozen=True)
@@ -67,3 +68,19 @@ def _too_few(task: Task) -> str:
 
 def _titles(rows: Sequence[Row]) -> str:
     return listed([row.entry.title for row in rows], most=5)
+
+
+def hindsight(advice: Advice, ranked: Sequence[Row], metric: str) -> str:
+    """Whether the prediction about deep learning held. Pretrained models and ensembles count for neither side."""
+    listings = [(row, find(row.entry.model)) for row in ranked if row.entry.built_in and row.metric(metric)]
+    deep = next((row for row, listing in listings if listing.is_network), None)
+    plain = next((row for row, one in listings if one.family in ("Baseline", "Regression", "Classical")), None)
+    said = f"Before the run, deep learning was {'' if advice.pays else 'not '}expected to pay."
+    if deep is None or plain is None:
+        return f"{said} No network has a result, so that is untested."
+    gain = 1 - (deep.metric(metric) or 0.0) / (plain.metric(metric) or 1.0)
+    return (
+        f"{said} That {'held' if (gain > PAYS_BY) == advice.pays else 'did not hold'}: the best network, "
+        f"{deep.entry.title}, has a {abs(gain):.0%} {'lower' if gain > 0 else 'higher'} {METRICS[metric][0]} than "
+        f"{plain.entry.title}, and paying takes {PAYS_BY:.0%} lower."
+    )

@@ -4,9 +4,11 @@ import math
 from collections.abc import Sequence
 from datetime import datetime
 
+from tccast.api.rows import Row
 from tccast.core.dataset import Dataset
 from tccast.core.grid import DAY, Grid
 from tccast.core.task import Task
+from tccast.evaluation.metrics import METRICS
 
 MISSING = "–"
 
@@ -70,3 +72,20 @@ def describe_dataset(dataset: Dataset) -> str:
         f"{len(dataset.series):,} series · {grid.label} · {dataset.steps:,} steps, "
         f"{stamp(stamps[0], grid)} to {stamp(stamps[-1], grid)}"
     )
+
+
+def score_grid(rows: Sequence[Row], task: Task) -> list[list[str]]:
+    """The comparison table as text, its header first."""
+    shown = ("mse", "mae", "mase") if task.protocol == "paper" else ("mae", "rmse", "mase", "smape")
+    shown += ("coverage_80",)
+    lines = [
+        [
+            row.entry.name,
+            *(metric_value(name, row.metric(name), row.spread(name)) for name in shown),
+            duration(row.seconds) if row.done else row.status,
+            megabytes(row.peak_mb),
+            row.entry.saw,
+        ]
+        for row in rows
+    ]
+    return [["Model", *(METRICS[name][0] for name in shown), "Time", "Memory", "Saw"], *lines]

@@ -36,12 +36,10 @@ def build_parser() -> argparse.ArgumentParser:
     models.add_argument("model", nargs="?", metavar="MODEL", help="Show this model's settings at each effort.")
     command("inspect", "Show how a file is understood.", data=True)
 
-    compare = command("compare", "Backtest models and rank them.", data=True)
-    compare.add_argument("--models", help="Names from `tccast models`, with commas. Use one twice as lstm,lstm@wide.")
-    _add_settings(compare)
-    _add_options(compare, TaskOptions)
-    _add_options(compare, RunOptions)
-    _add_detach(compare)
+    _add_detach(_comparing(command("compare", "Backtest models and rank them.", data=True)))
+    _comparing(command("advise", "Say whether deep learning will pay, and propose a comparison.", data=True))
+    sweep = _comparing(command("sweep", "Choose the lookback on validation origins.", data=True))
+    sweep.add_argument("--lookbacks", action="append", help="The candidates, with commas.")
 
     example = command("example", "Run a ready-made comparison: the course module's table, or TCCT on ETT.")
     example.add_argument("example", choices=("module", "tcct"))
@@ -52,6 +50,21 @@ def build_parser() -> argparse.ArgumentParser:
     command("show", "Show a run's table.", run=True)
     command("cancel", "End a run. Finished results stay.", run=True)
     _add_detach(command("resume", "Do what a run is missing.", run=True))
+    forecast = command(
+        "forecast", "Refit a run's model on all the data and forecast what follows.", run=True, json=False
+    )
+    forecast.add_argument("--model", help="One of the run's models. The default is its best.")
+    forecast.add_argument("--future", metavar="FILE", help="The known covariates over the horizon.")
+    forecast.add_argument("--template", action="store_true", help="Write the table for --future instead, to fill in.")
+    forecast.add_argument("--out", metavar="FILE", required=True, help="A .csv, .parquet or .xlsx file.")
+    export = command("export", "Write a run to a file.", run=True, json=False)
+    export.add_argument("--out", metavar="FILE", required=True, help=".csv .parquet .xlsx .md .tex .html or .zip")
+    export.add_argument(
+        "--scores", action="store_true", help="To .csv or .parquet, write the scores, not the forecasts."
+    )
+    command("import", "Add an exported zip to the workspace.").add_argument("zip", metavar="FILE")
+    command("delete", "Delete a run.", run=True, json=False)
+    command("prepare", "Download and compute every example and lesson ahead of a class.", json=False)
     _add_options(command("profile", "Measure the TCCT networks' memory and time."), CurveOptions)
 
     study = command("study", "Run or resume one of the TCCT paper's experiments.")
@@ -68,8 +81,12 @@ def _add_data(parser: Any, **arity: str) -> None:
     _add_options(parser.add_argument_group("reading options, guessed when absent"), ReadOptions)
 
 
-def _add_settings(parser: Any) -> None:
+def _comparing(parser: Any) -> Any:
+    parser.add_argument("--models", help="Names from `tccast models`, with commas. Use one twice as lstm,lstm@wide.")
     parser.add_argument("--set", action="append", default=[], metavar="MODEL.KEY=VALUE", help="Change a model setting.")
+    _add_options(parser, TaskOptions)
+    _add_options(parser, RunOptions)
+    return parser
 
 
 def _add_detach(parser: Any) -> None:

@@ -3,22 +3,28 @@
 import subprocess
 import sys
 from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
 from typing import Any, get_args
 
-from pydantic import BaseModel
-
-from tccast.api import comparing
+from tccast.api import exports
+from tccast.api.comparing import DEFAULT_MODELS, Comparison, model_list
 from tccast.api.curves import Curves
 from tccast.api.examples import EXAMPLES
+from tccast.api.future import Future
 from tccast.api.inspecting import inspection
 from tccast.api.keywords import pick
 from tccast.api.loading import is_downloaded, load
+from tccast.api.preparing import preparations
+from tccast.api.repeating import command_line
 from tccast.api.run import Run
 from tccast.api.studies import Study
+from tccast.api.sweep import Sweep
 from tccast.api.wording import MISSING, describe_dataset, duration, number
 from tccast.cli import output
 from tccast.cli.arguments import parse_settings
 from tccast.core.dataset import Dataset
+from tccast.core.errors import InputError
 from tccast.core.options import CurveOptions, Effort, RunOptions, StudyOptions, TaskOptions
 from tccast.data.builtin import BUILT_IN
 from tccast.data.options import ReadOptions
@@ -85,14 +91,79 @@ def inspect(arguments: Namespace) -> None:
 
 
 def compare(arguments: Namespace) -> int:
-    run = comparing.compare(
-        _load(arguments),
-        arguments.models or comparing.DEFAULT_MODELS,
-        settings=parse_settings(arguments.set),
-        detach=True,
-        **_given(arguments, TaskOptions, RunOptions),
+    return _follow(_comparison(arguments).start(), arguments)
+
+
+def advise(arguments: Namespace) -> None:
+    comparison = _comparison(arguments)
+    advice = comparison.draft().spec.advice
+    draft = (comparison if arguments.models else replace(comparison, models=advice.models)).draft()
+    task, command = draft.spec.task, command_line(draft.spec)
+    if arguments.json:
+        plan = {"horizon": task.horizon, "lookback": task.lookback, "estimated_seconds": draft.seconds}
+        return output.print_json({"pays": advice.pays, **advice.model_dump(), **plan, "command": command})
+    output.say(advice.answer, "bold")
+    rows = ([one.name, one.found, one.lean, one.rule] for one in advice.conditions)
+    output.print_table(["Condition", "Here", "Deep learning", "Rule"], rows)
+    return output.say(f"Proposed, roughly {duration(draft.seconds)} on two cores:\n{command}")
+
+
+def sweep(arguments: Namespace) -> None:
+    comparison = _comparison(arguments)
+    chosen = Sweep(
+        comparison, pick(StudyOptions, {"lookbacks": _with_lists(arguments, "lookbacks")["lookbacks"]}).lookbacks
     )
-    return _follow(run, arguments)
+    state = output.follow_suite(chosen.suite.start())
+    table, best = chosen.table(state), chosen.best(state)
+    if arguments.json:
+        return output.print_json({"best": best, "results": table.to_dict("records"), "problems": state.problems})
+    errors = table.pivot(index="lookback", columns="model", values="error")
+    rows = ([length, *(number(value, 4) for value in row)] for length, row in errors.iterrows())
+    output.print_table(["Lookback", *errors.columns], rows, range(len(errors.columns) + 1))
+    for problem in state.problems:
+        output.say(problem, "dim")
+    return output.say(f"Lowest {table['metric'].iloc[0].upper()} on validation origins: --lookback {best}", "bold")
+
+
+def forecast(arguments: Namespace) -> None:
+    path, asked = Path(arguments.out), Future(Run.open(arguments.run), arguments.model)
+    suffix = exports.checked_suffix(path, exports.TABLE_FORMATS)
+    if arguments.template:
+        table = asked.template()
+    else:
+        suite = asked.suite({"forecast": arguments.future}).start()
+        output.follow_suite(suite)
+        table = asked.table(suite.runs()["forecast"])
+    exports.save(path, exports.table_bytes(table, suffix))
+    output.say(f"Wrote {len(table):,} rows for {asked.row.entry.name} to {path}.")
+
+
+def export(arguments: Namespace) -> None:
+    Run.open(arguments.run).export(arguments.out, arguments.scores)
+    output.say(f"Wrote {arguments.out}.")
+
+
+def import_zip(arguments: Namespace) -> None:
+    _print(Run.from_zip(arguments.zip), arguments)
+
+
+def delete(arguments: Namespace) -> None:
+    Run.open(arguments.run).delete()
+    output.say(f"Deleted run {arguments.run}.")
+
+
+def prepare(arguments: Namespace) -> int:
+    steps, failures = list(preparations()), 0
+    with output.progress_bar() as update:
+        for position, (title, step) in enumerate(steps):
+            update(position / len(steps), title)
+            try:
+                step()
+            except InputError as error:
+                output.say(f"{title} is not ready. {error}")
+                failures += 1
+    output.say(f"{len(steps) - failures} of {len(steps)} are ready, and open at once without a network.", "bold")
+    return int(failures > 0)
 
 
 def example(arguments: Namespace) -> int:
@@ -173,13 +244,15 @@ def _with_lists(arguments: Namespace, *names: str) -> dict[str, Any]:
     return vars(arguments) | {name: ",".join(given).split(",") for name in names if (given := getattr(arguments, name))}
 
 
-def _given(arguments: Namespace, *schemas: type[BaseModel]) -> dict[str, Any]:
-    return {name: getattr(arguments, name) for schema in schemas for name in schema.model_fields}
+def _comparison(arguments: Namespace) -> Comparison:
+    options = pick(TaskOptions, vars(arguments)), pick(RunOptions, vars(arguments))
+    settings = parse_settings(arguments.set)
+    return Comparison(_load(arguments), model_list(arguments.models or DEFAULT_MODELS), *options, settings)
 
 
 def _load(arguments: Namespace) -> Dataset:
     with output.progress_bar() as update:
-        options = _given(arguments, ReadOptions)
+        options = {name: getattr(arguments, name) for name in ReadOptions.model_fields}
         return load(arguments.data, on_progress=lambda fraction: update(fraction, "Downloading"), **options)
 
 

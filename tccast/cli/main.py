@@ -15,7 +15,7 @@ def main(argv: list[str] | None = None) -> int:
             return 0
         from tccast.cli import commands  # after parsing, so that --help does not wait for pandas
 
-        return getattr(commands, arguments.command)(arguments) or 0
+        return getattr(commands, arguments.command.replace("import", "import_zip"))(arguments) or 0
     except InputError as error:
         print(f"tccast: {error}", file=sys.stderr)
         return 2

@@ -16,8 +16,7 @@ from tccast.api import examples
 from tccast.api.run import Run, State
 from tccast.api.studies import Study, cells
 from tccast.api.suites import Suite, SuiteState
-from tccast.api.wording import describe_task, duration, megabytes, metric_value, number
-from tccast.evaluation.metrics import METRICS
+from tccast.api.wording import duration, number, score_grid
 
 _PIPE_WIDTH = 200
 
@@ -93,26 +92,15 @@ def print_study(study: Study, state: SuiteState) -> None:
 def print_run(run: Run) -> None:
     state, about = run.state(), run.spec.about
     say(f"{run.title} · run {run.id} · {state.status}", "bold")
-    say(describe_task(run.task, run.dataset.grid))
+    say(run.description)
     if about.credit:
         say(about.credit, "dim")
-    shown = ("mse", "mae", "mase") if run.task.protocol == "paper" else ("mae", "rmse", "mase", "smape")
-    shown += ("coverage_80",)
-    lines = [
-        [
-            row.entry.name,
-            *(metric_value(name, row.metric(name), row.spread(name)) for name in shown),
-            duration(row.seconds) if row.done else row.status,
-            megabytes(row.peak_mb),
-            row.entry.saw,
-        ]
-        for row in state.ordered
-    ]
-    headers = ["Model", *(METRICS[name][0] for name in shown), "Time", "Memory", "Saw"]
+    headers, *lines = score_grid(state.ordered, run.task)
     print_table(headers, lines, range(1, len(headers) - 1))
     if floor := run.noise_floor():
         say(f"Best MAE possible, knowing the simulation's true mean: {number(floor, 4)}.")
     say(run.verdict().text, "bold")
+    say(run.hindsight())
     for remark in run.remarks():
         say(remark, "dim")
     if run.spec.example == "module":

@@ -109,3 +109,17 @@ class Dataset:
             covariates=tuple(covariate.select(rows) for covariate in self.covariates),
             true_mean=None if self.true_mean is None else self.true_mean[rows],
         )
+
+    def between(self, start: int, end: int) -> Self:
+        """Only the steps from `start` up to `end`."""
+        first = self.stamps[start]
+        return replace(
+            self,
+            values=self.values[:, start:end],
+            grid=self.grid.model_copy(update={"start": first.isoformat() if self.grid.frequency else int(first)}),
+            covariates=tuple(
+                c if c.role == "static" else replace(c, values=c.values[:, start:end]) for c in self.covariates
+            ),
+            true_mean=None if self.true_mean is None else self.true_mean[:, start:end],
+            about=self.about.model_copy(update={"paper_split": None}),
+        )

@@ -18,7 +18,7 @@ from tccast.store import workspace
 
 Status = Literal["queued", "running", "done", "skipped", "failed", "cancelled", "interrupted"]
 ACTIVE = ("queued", "running")
-CANCEL_SECONDS = 5
+ENDING_SECONDS = 5
 
 
 def is_held(path: Path) -> bool:
@@ -80,7 +80,10 @@ class Job:
     def cancel(self) -> None:
         """Returns once the job's processes have ended."""
         self.cancel_request.touch()
-        deadline = time.monotonic() + CANCEL_SECONDS
+        self.wait_until_ended()
+
+    def wait_until_ended(self) -> None:
+        deadline = time.monotonic() + ENDING_SECONDS
         while self.status in ACTIVE and time.monotonic() < deadline:
             time.sleep(POLL_SECONDS)
 

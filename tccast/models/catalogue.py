@@ -31,6 +31,16 @@ class Listing:
     def model_class(self) -> type[Model]:
         return resolve_name(self.path)
 
+    @property
+    def is_network(self) -> bool:
+        """Trained here by gradient descent, which leaves out the pretrained models."""
+        return self.family in ("Network", "TCCT")
+
+    @property
+    def windowed(self) -> bool:
+        """Whether the lookback matters to it."""
+        return self.is_network or self.name == "linear"
+
     def configure(self, effort: Effort = "quick", settings: Mapping[str, Any] | None = None) -> Model:
         return configure(self.model_class, self.name, effort, {**self.preset, **(settings or {})})
 

@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 
 from tccast.core.dataset import Dataset
 from tccast.core.task import Task
-from tccast.plots.style import BLUE, GREEN, ORANGE, RED, label, styled, thin, tint
+from tccast.plots.style import BLUE, GREEN, ORANGE, RED, block, label, styled, thin, tint
 
 MOST_GAPS = 500
 
@@ -20,9 +20,7 @@ def split_plot(
     if task:
         edges = [0, task.validation_start, task.first_origin, task.origins[-1] + task.horizon - 1]
         for index, (name, colour) in enumerate({"training": BLUE, "validation": ORANGE, "test": GREEN}.items()):
-            block = {"type": "rect", "x0": stamps[edges[index]], "x1": stamps[edges[index + 1]], "y0": 0, "y1": 1}
-            look = {"fillcolor": tint(colour, 0.2), "line": {"width": 0}, "layer": "below", "showlegend": True}
-            shapes.append({**block, **look, "yref": "paper", "name": name})
+            shapes.append(block(name, stamps[edges[index]], stamps[edges[index + 1]], colour))
     if gaps is not None and not gaps.empty:
         longest = gaps.nlargest(MOST_GAPS, "steps")
         figure.add_scatter(

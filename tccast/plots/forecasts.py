@@ -17,7 +17,7 @@ class Trace:
     name: str
     title: str
     point: np.ndarray
-    band: tuple[np.ndarray, np.ndarray] | None  # the 80% band
+    band: tuple[np.ndarray, ...] | None  # the edges of the 80% band
 
 
 def forecast_plot(

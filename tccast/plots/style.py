@@ -30,6 +30,7 @@ _LINES = {
     "patchtst": (PINK, "dot"),
     "temporal_transformer": (ORANGE, "dash"),
     "tft": (PINK, "dash"),
+    "auto": (RED, "longdashdot"),
     "informer": (BLUE, "solid"),
     "informer_plus": (ORANGE, "solid"),
     "tcct_1": (RED, "dot"),
@@ -37,7 +38,7 @@ _LINES = {
     "tcct_3": (RED, "solid"),
     "tcct_4": (RED, "dashdot"),
     "tcct_5": (RED, "longdash"),
-    "tcct_6": (RED, "longdashdot"),
+    "tcct_6": (ORANGE, "longdash"),
     "transformer": (BLUE, "dash"),
     "transformer_tcct": (ORANGE, "dashdot"),
     "logtrans": (BLUE, "dot"),
@@ -60,6 +61,12 @@ def tint(colour: str, opacity: float) -> str:
 def label(text: str) -> str:
     """Plotly reads tags in its labels, and users' text must stay text."""
     return html.escape(text, quote=False)
+
+
+def block(name: str, start: object, end: object, colour: str) -> dict[str, Any]:
+    """A shaded stretch of time, with a legend entry."""
+    place = {"type": "rect", "x0": start, "x1": end, "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
+    return {**place, "fillcolor": tint(colour, 0.2), "line": {"width": 0}, "name": name, "showlegend": True}
 
 
 def styled(figure: go.Figure, height: int, **layout: Any) -> go.Figure:

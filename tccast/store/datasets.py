@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -36,14 +37,11 @@ def save_dataset(dataset: Dataset) -> None:
 
 
 def load_dataset(fingerprint: str, about: About) -> Dataset:
-    stored = _read(dataset_path(fingerprint))
-    return Dataset(
-        stored.series, stored.values, stored.grid, stored.covariates, stored.country, stored.true_mean, about
-    )
+    return replace(read_dataset(dataset_path(fingerprint)), about=about)
 
 
 @lru_cache(maxsize=4)
-def _read(path: Path) -> Dataset:
+def read_dataset(path: Path) -> Dataset:
     header = archive.read_header(path, _Header)
     names = [f"covariate{index}" for index in range(len(header.covariates))]
     arrays = archive.read_arrays(path, ["values", "true_mean", *names])

@@ -16,6 +16,7 @@ from tccast.core.dataset import About, Dataset
 from tccast.core.errors import InputError
 from tccast.core.options import RunOptions, TaskOptions
 from tccast.core.task import Task
+from tccast.evaluation.advice import Advice
 from tccast.store import workspace
 from tccast.store.archive import Damaged
 from tccast.store.datasets import load_dataset
@@ -36,6 +37,7 @@ class Entry(BaseModel, frozen=True):
     settings: dict[str, Any]
     seeds: tuple[int, ...]
     saw: str  # the inputs that it is shown, in words
+    uses: tuple[str, ...] = ()
     built_in: bool = True  # other models' code is unknown, so their results are never reused
     libraries: tuple[str, ...] = ()
     estimated_seconds: float = 0.0  # for one seed
@@ -54,6 +56,7 @@ class RunSpec(BaseModel, frozen=True):
     options: RunOptions
     entries: tuple[Entry, ...]
     notes: tuple[str, ...] = ()
+    advice: Advice  # given before any result was known
     example: str = ""
     suite: str = Field("", pattern=r"^([0-9a-f]{20})?$")  # the study, lesson or forecast whose job does this run
     versions: dict[str, str]

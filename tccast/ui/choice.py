@@ -7,6 +7,7 @@ import streamlit as st
 from pydantic import BaseModel, ValidationError
 
 from tccast.api.loading import fetch, load, read_file
+from tccast.api.run import Run
 from tccast.core.dataset import Dataset
 from tccast.data.builtin import BUILT_IN
 from tccast.data.options import ReadOptions
@@ -15,13 +16,13 @@ from tccast.store.datasets import save_upload, upload_path
 
 
 class DataChoice(BaseModel, frozen=True):
-    source: str = "pharmacy"  # a built-in name, or an upload's content hash
+    source: str = "pharmacy"  # a built-in name, an upload's content hash, or the id of a run whose data it is
     title: str = ""
     options: ReadOptions = ReadOptions()
 
     @property
     def is_file(self) -> bool:
-        return self.source not in BUILT_IN or BUILT_IN[self.source].download is not None
+        return BUILT_IN[self.source].download is not None if self.source in BUILT_IN else "-" not in self.source
 
 
 def current() -> DataChoice:
@@ -53,7 +54,9 @@ def uploader(key: str) -> bool:
 
 
 def dataset_of(choice: DataChoice) -> Dataset:
-    return reading_of(choice).dataset if choice.is_file else _simulated(choice.source)
+    if choice.is_file:
+        return reading_of(choice).dataset
+    return _simulated(choice.source) if choice.source in BUILT_IN else Run.open(choice.source).dataset
 
 
 def reading_of(choice: DataChoice) -> Reading:

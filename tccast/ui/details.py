@@ -3,20 +3,53 @@
 import pandas as pd
 import streamlit as st
 
-from tccast.api import examples
+from tccast.api import examples, figures
+from tccast.api.analysis import residuals
 from tccast.api.run import Run, State
 from tccast.api.wording import duration, megabytes, metric_value
 from tccast.evaluation.metrics import METRICS
+from tccast.plots.errors import residual_plots
 from tccast.plots.forecasts import loss_plot
-from tccast.ui import shell, text
+from tccast.ui import export, future, shell, text
 
 
 def show(run: Run, state: State) -> None:
-    if notes := run.remarks():
-        text.points(notes)
     sections = {"The module's table": _module} if run.spec.example == "module" else {}
-    sections |= {"All scores": _scores, "Training": _training, "Settings and versions": _provenance}
-    shell.tabs(sections, "details", run, state)
+    sections |= {"Scores and notes": _scores}
+    if state.ranked:
+        sections |= {"Where the error is": _errors, "Cost": _costs, "Explanations": _explanations}
+    sections |= {"Training": _training}
+    if state.ranked and not state.active:
+        sections |= {"Forecast the future": future.show, "Export": export.show}
+    shell.tabs(sections | {"Settings": _provenance}, "details", run, state)
+
+
+def _errors(run: Run, state: State) -> None:
+    models, series = selection(run, state)
+    text.aside("For the models and the series chosen in the forecast panel.")
+    shell.charts(figures.error_figures(run, state, models), "errors")
+    row = state.row(models[0])
+    over_time, spread = residual_plots(residuals(run, row, series), row.entry.name, run.spec.about.unit or series)
+    shell.charts({f"Residuals of {row.entry.title} on {series}": over_time, "Their distribution": spread}, "residuals")
+
+
+def _costs(run: Run, state: State) -> None:
+    text.aside("Large marks are efficient: no other model is both more accurate and cheaper.")
+    shell.charts(figures.cost_figures(state), "costs")
+
+
+def _explanations(run: Run, state: State) -> None:
+    if found := figures.explanation_figures(state):
+        shell.charts(found, "explanations")
+    else:
+        text.aside("LightGBM, Prophet, TFT and the ensemble explain themselves. Add one of them to see it here.")
+
+
+def selection(run: Run, state: State) -> tuple[list[str], str]:
+    """The finished models and the series that the visitor is looking at."""
+    finished = [row.entry.name for row in state.ranked]
+    chosen = [name for name in st.session_state.get(f"{run.id}.models", []) if name in finished]
+    return chosen or figures.leading_models(state), st.session_state.get(f"{run.id}.series", run.task.targets[0])
 
 
 def _module(run: Run, state: State) -> None:
@@ -34,7 +67,7 @@ def _module(run: Run, state: State) -> None:
 
 
 def _scores(run: Run, state: State) -> None:
-    columns = [text.Column("Model", figure=False), *(text.Column(*words) for words in METRICS.values())]
+    columns = [text.Column("Model", figure=False), *map(text.metric_column, METRICS)]
     columns += [text.Column("Fit", "With the fit that calibrates the band."), text.Column("Forecast")]
     columns += [text.Column("Memory"), text.Column("Saw", "What the model was shown.", figure=False)]
     lines = []
@@ -46,17 +79,14 @@ def _scores(run: Run, state: State) -> None:
     text.table(columns, lines)
     if run.spec.options.repeats > 1:
         text.aside(f"± is the standard deviation over {run.spec.options.repeats} seeds.")
+    text.points([*([] if state.active else [run.hindsight()]), *run.remarks()])
 
 
 def _training(run: Run, state: State) -> None:
     rows = [row for row in state.rows if row.losses.train or row.losses.validation]
     if not rows:
         text.aside("Loss curves appear here for LightGBM and the networks, once they train.")
-    columns = st.columns(3)
-    for position, row in enumerate(rows):
-        with columns[position % len(columns)]:
-            text.section(row.entry.title)
-            shell.chart(loss_plot(row.entry.name, dict(row.losses), 240), f"loss.{position}")
+    shell.charts({row.entry.title: loss_plot(row.entry.name, dict(row.losses), 240) for row in rows}, "losses")
 
 
 def _provenance(run: Run, state: State) -> None:

@@ -1,40 +1,96 @@
-"""The page on which earlier runs are found again."""
+"""The page on which earlier runs are found, named, set side by side and deleted."""
+
+from typing import Any
 
 import streamlit as st
 
+from tccast.api.machine import disk_megabytes, free_space
 from tccast.api.run import Run
-from tccast.api.wording import MISSING
-from tccast.ui import shell, text
+from tccast.api.wording import MISSING, megabytes
+from tccast.core.errors import InputError
+from tccast.ui import results, setup, shell, text
 
-PAGE_SIZE = 12
+PAGE_SIZE = 10
 
 
 def show() -> None:
     runs = Run.all()
-    text.heading("History", f"{len(runs)} runs. Each has a link of its own, which you can bookmark.")
-    if not runs:
-        text.notice("No runs yet. Choose models and press Start, or try an example on the home page.")
-        return
-    rows = st.container()
-    page = st.pagination(-(-len(runs) // PAGE_SIZE)) if len(runs) > PAGE_SIZE else 1
+    with st.container(horizontal=True, vertical_alignment="center"):
+        text.heading(
+            "History", f"{len(runs)} runs · {megabytes(disk_megabytes())} on disk · a run's link can be bookmarked"
+        )
+        words = st.text_input(
+            "Search", placeholder="Search names, data, models", label_visibility="collapsed", width=260
+        )
+        _import()
+        with st.popover("Free space", icon=":material/cleaning_services:"):
+            text.aside("Deletes finished studies, lessons and forecasts, and saved data that no run here needs.")
+            st.button("Delete them", on_click=free_space)
+    _side_by_side([run for run in runs if st.session_state.get(f"picked.{run.id}")])
+    found = [run for run in runs if all(word in _searched(run) for word in words.lower().split())]
+    if not found:
+        missing = "No run matches. Try fewer words." if runs else "No runs yet. Try an example on the home page."
+        text.notice(missing)
+    rows = st.container(gap="xsmall")
+    page = st.pagination(-(-len(found) // PAGE_SIZE)) if len(found) > PAGE_SIZE else 1
     with rows:
-        for run in runs[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]:
-            _line(run)
+        for run in found[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]:
+            _line(run, run.listing())
 
 
-def _line(run: Run) -> None:
-    record = run.listing()
-    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+def _searched(run: Run) -> str:
+    try:
+        models = (f"{entry.name} {entry.title}" for entry in run.spec.entries)
+        return " ".join([run.id, run.title, run.spec.about.title, *models]).lower()
+    except InputError:
+        return f"{run.id} damaged"
+
+
+def _import() -> None:
+    with st.popover("Open a zip", icon=":material/upload:"):
+        if file := st.file_uploader("A run that tccast exported", type="zip"):
+            with shell.explained():
+                shell.go("Results", run=Run.from_zip(file).id)
+
+
+def _line(run: Run, record: dict[str, Any]) -> None:
+    whole = record["status"] != "damaged"
+    with st.container(key=f"line-{run.id}", horizontal=True, vertical_alignment="center"):
+        if whole:
+            st.checkbox("Compare", key=f"picked.{run.id}", label_visibility="collapsed", persist_state="page")
         with st.container(gap=None):
             text.section(record["title"])
-            if record["status"] != "damaged":
+            if whole:
                 text.aside(
                     f"{run.spec.created:%Y-%m-%d %H:%M} · {record['status']} · {record['data']} · horizon "
                     f"{record['horizon']} · {len(record['models'])} models · best: {record['best'] or MISSING}"
                 )
-        if record["status"] != "damaged":
-            st.page_link(
-                shell.PAGES["Results"], label="Open", icon=":material/open_in_full:", query_params={"run": run.id}
-            )
+        if whole:
+            _actions(run)
         with st.popover("Delete", icon=":material/delete:", type="tertiary", key=f"ask.{run.id}"):
             st.button("Delete this run for good", key=f"delete.{run.id}", on_click=run.delete)
+
+
+def _actions(run: Run) -> None:
+    st.page_link(shell.PAGES["Results"], label="Open", icon=":material/open_in_full:", query_params={"run": run.id})
+    if st.button("Repeat", key=f"repeat.{run.id}", icon=":material/replay:", type="tertiary", help="With changes."):
+        setup.take_over(run)
+        shell.go("Models")
+    with st.popover("Rename", icon=":material/edit:", type="tertiary", key=f"naming.{run.id}"):
+        key = f"name.{run.id}"
+        st.text_input("Name", run.spec.options.name, 200, key, on_change=lambda: run.rename(st.session_state[key]))
+
+
+def _side_by_side(picked: list[Run]) -> None:
+    if len(picked) != 2:
+        text.aside("Tick two runs to see them side by side.")
+        return
+    first, second = ((run.spec.dataset, run.task.model_dump(exclude={"lookback"})) for run in picked)
+    if first != second:
+        text.notice("These runs differ in data, origins or horizon, so their errors are not like for like.", "warning")
+    for column, run in zip(st.columns(2, gap="large", border=True), picked, strict=True):
+        with column, shell.explained():
+            text.section(run.title)
+            text.aside(f"{run.description} · {run.spec.options.effort} effort")
+            results.comparison_table(run, run.state())
+            text.aside(run.verdict().text)

@@ -1,9 +1,22 @@
 """The first page."""
 
+from concurrent.futures import Future, ThreadPoolExecutor
+
 import streamlit as st
 
+from tccast.api.examples import EXAMPLES
+from tccast.api.machine import device_in_use
 from tccast.core.options import RunOptions
+from tccast.store.provenance import hardware
 from tccast.ui import choice, shell, text
+from tccast.ui.watching import watch
+
+_TOUR = {
+    "Data": "Look at ETT, the pharmacy data or your upload, and correct how it was read.",
+    "Models": "Choose models, lookback and horizon, and see whether deep learning should pay.",
+    "TCCT lab": "Take the paper's network apart, measure it, and test its claims.",
+    "Lessons": "Short, live demonstrations of the course module's points.",
+}
 
 
 def show() -> None:
@@ -12,8 +25,6 @@ def show() -> None:
         "your data, from naive to Chronos and the TCCT Transformers. No model sees the future, all are scored on the "
         "same points, and the results arrive while you watch.</p></div>"
     )
-    from tccast.api.examples import EXAMPLES
-
     own, *cards = st.columns(1 + len(EXAMPLES), border=True)
     with own:
         text.section("Your own file")
@@ -31,7 +42,22 @@ def show() -> None:
                         RunOptions(), lambda share, bar=bar: bar.progress(share, "Downloading")
                     )
                     shell.go("Results", run=comparison.start().id)
-    with st.container(horizontal=True):
-        st.page_link(shell.PAGES["Data"], label="Look at the built-in data", icon=":material/database:")
-        st.page_link(shell.PAGES["Models"], label="Choose models yourself", icon=":material/tune:")
-        st.page_link(shell.PAGES["History"], label="Reopen a run", icon=":material/history:")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        _device()
+    for card, (page, about) in zip(st.columns(len(_TOUR), gap="large"), _TOUR.items(), strict=True):
+        with card, st.container(gap=None):
+            st.page_link(shell.PAGES[page], label=f"**{page}**", icon=":material/arrow_forward:", icon_position="right")
+            text.aside(about)
+
+
+@st.cache_resource(show_spinner=False)
+def _device_answer() -> Future[str]:
+    return ThreadPoolExecutor(1).submit(device_in_use)
+
+
+def _device() -> None:
+    answer = _device_answer()
+    if not answer.done():
+        watch(answer.done, False)
+    device = f"Networks train on: {answer.result()}" if answer.done() else "Looking for a GPU"
+    text.aside(f"{device} · {hardware()} · your data stays on this machine")

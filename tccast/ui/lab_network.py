@@ -4,8 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from tccast.api.comparing import Comparison
-from tccast.api.suites import Suite
+from tccast.api.examples import attention_suite
 from tccast.api.wording import metric_value
 from tccast.models.catalogue import find
 from tccast.models.tcct import Tcct
@@ -73,7 +72,7 @@ def attention() -> None:
     with main:
         dataset = choice.dataset_of(choice.current())
         text.aside(f"Trains this network at quick effort on {dataset.about.title}, the data chosen on the Data page.")
-        suite = Suite({"attention": Comparison(dataset, [preset], settings={preset: switches})})
+        suite = attention_suite(dataset, preset, switches)
         state = suite_controls(suite, "attention", "Train it")
         if not state.states or not (row := state.states["attention"].row(preset)).done:
             return

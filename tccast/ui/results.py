@@ -2,15 +2,16 @@
 
 import streamlit as st
 
+from tccast.api.comparing import add_models
 from tccast.api.curves import Curves
-from tccast.api.figures import forecast_figure, leading_models
+from tccast.api.figures import forecast_figure
 from tccast.api.rows import Row
 from tccast.api.run import Run, State
-from tccast.api.wording import describe_task, duration, megabytes, metric_value, number, stamp
+from tccast.api.wording import duration, megabytes, metric_value, number, stamp
 from tccast.evaluation.backtest import kept_origins
-from tccast.evaluation.metrics import METRICS
+from tccast.models.catalogue import catalogue
 from tccast.plots.forecasts import loss_plot
-from tccast.ui import curves_panel, details, shell, text
+from tccast.ui import curves_panel, details, setup, shell, text
 from tccast.ui.watching import watch
 
 PANEL_HEIGHT = 440
@@ -29,8 +30,7 @@ def show() -> None:
         return
     state, curves = run.state(), curves_panel.default_curves()
     with st.container(horizontal=True, vertical_alignment="center"):
-        data = f"{run.spec.about.title} · " * (run.title != run.spec.about.title)
-        text.heading(run.title, data + describe_task(run.task, run.dataset.grid))
+        text.heading(run.title, run.description)
         _actions(run, state)
     with st.container():
         if state.active or curves.active:
@@ -41,7 +41,8 @@ def show() -> None:
     with forecast:
         _forecast(run, state)
     with table, st.container(key="comparison"):
-        _table(run, state)
+        text.section("Comparison")
+        comparison_table(run, state)
     with costs:
         curves_panel.show(curves)
     details.show(run, state)
@@ -64,8 +65,22 @@ def _chosen_run() -> Run | None:
 def _actions(run: Run, state: State) -> None:
     if state.active:
         st.button("Cancel", on_click=run.cancel, icon=":material/stop:", help="Ends the run. Finished rows stay.")
-    elif not all(row.done for row in state.rows):
+        return
+    if not all(row.done for row in state.rows):
         st.button("Resume", on_click=run.resume, icon=":material/play_arrow:", help="Tries the missing models again.")
+    with st.popover("Add a model", icon=":material/add:"):
+        present = {entry.name for entry in run.spec.entries}
+        titles = {name: listing.title for name, listing in catalogue().items() if name not in present}
+        added = st.multiselect(
+            "Models", titles, format_func=titles.__getitem__, help="Scored on the same points.", width=320
+        )
+        if st.button("Add to this run", type="primary", disabled=not added):
+            with shell.explained():
+                add_models(run, added)
+                st.rerun()
+    if st.button("Repeat with changes", icon=":material/replay:", help="Opens these choices on the Models page."):
+        setup.take_over(run)
+        shell.go("Models")
 
 
 def _signature(state: State, curves: Curves) -> tuple[object, ...]:
@@ -110,7 +125,13 @@ def _forecast(run: Run, state: State) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         text.section("Forecast")
         with st.popover("Series, origin, models", icon=":material/tune:", type="tertiary"):
-            series = st.selectbox("Series", task.targets, key=f"{run.id}.series", persist_state="session")
+            st.selectbox(
+                "Series",
+                task.targets,
+                help="One of the scored series.",
+                key=f"{run.id}.series",
+                persist_state="session",
+            )
             origin = len(stamps) - 1
             if len(stamps) > 1:
                 origin = st.select_slider(
@@ -122,7 +143,7 @@ def _forecast(run: Run, state: State) -> None:
                     help="The last step that the models had seen.",
                     persist_state="session",
                 )
-            models = st.multiselect(
+            st.multiselect(
                 "Models",
                 [row.entry.name for row in state.rows],
                 format_func=lambda name: state.row(name).entry.title,
@@ -132,27 +153,26 @@ def _forecast(run: Run, state: State) -> None:
                 persist_state="session",
                 width=420,
             )
-    shown = [name for name in models if name in finished] or leading_models(state)
+    shown, series = details.selection(run, state)
     figure = forecast_figure(run, state, series, origin, shown, shell.ink())
     shell.chart(figure.update_layout(height=PANEL_HEIGHT - 40), "forecast")
     band = f" The band is that of {finished[shown[0]]}." if shown else " Forecasts appear as models finish."
     text.aside(f"{series}, forecast from {stamps[origin]}.{band}")
 
 
-def _table(run: Run, state: State) -> None:
-    text.section("Comparison")
+def comparison_table(run: Run, state: State) -> None:
     metrics = [state.metric, "mase" if state.metric == "mae" else "mae", "coverage_80"]
     columns = [text.Column("Model", "Under each name: what the model was shown.", figure=False)]
-    columns += [text.Column(*METRICS[name]) for name in metrics]
-    lines = [table_line(row, metrics, best=position == 0) for position, row in enumerate(state.ordered)]
+    columns += map(text.metric_column, metrics)
+    lines = [_line(row, metrics, best=position == 0) for position, row in enumerate(state.ordered)]
     if floor := run.noise_floor():
         cells = [number(floor, 4) if name == "mae" else "" for name in metrics]
         detail = "the simulation's true mean"
         lines.append(text.Line(["Best possible", *cells, "", ""], detail=detail, look="quiet"))
-    text.table([*columns, *COST_COLUMNS], lines)
+    text.table([*columns, *COST_COLUMNS], lines, PANEL_HEIGHT)
 
 
-def table_line(row: Row, metrics: list[str], best: bool) -> text.Line:
+def _line(row: Row, metrics: list[str], best: bool) -> text.Line:
     entry = row.entry
     if not row.done:
         status = row.status + ": see the notes below" * (row.status in ("skipped", "failed"))

@@ -1,11 +1,14 @@
 """The page on which models, lookback and horizon are chosen."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import streamlit as st
 
 from tccast.api.comparing import DEFAULT_MODELS, Comparison, Draft
 from tccast.api.keywords import pick
+from tccast.api.run import Run
+from tccast.api.sweep import Sweep
 from tccast.api.wording import describe_dataset, describe_task, duration
 from tccast.core.dataset import Dataset
 from tccast.core.errors import InputError
@@ -13,9 +16,12 @@ from tccast.core.options import Effort, RunOptions, TaskOptions
 from tccast.core.task import Task
 from tccast.evaluation.planning import default_horizon, plan
 from tccast.models.catalogue import BASELINE, catalogue, find
+from tccast.plots.curves import study_plot
 from tccast.plots.data import split_plot
 from tccast.ui import choice, shell, text
+from tccast.ui.choice import DataChoice
 from tccast.ui.forms import control
+from tccast.ui.watching import suite_controls
 
 _FAMILIES = {
     "Baseline": "Seasonal naive is in every run: it is the bar to clear.",
@@ -38,6 +44,7 @@ def show() -> None:
     with right:
         options = _main_options(dataset)
         picture = st.container()
+    advice = st.container()
     with st.expander("More options: scored series, season, protocol, repeats, device"):
         options |= _more_options(dataset)
     with st.expander("Model settings"):
@@ -56,8 +63,65 @@ def show() -> None:
         return
     with picture:
         _preview(dataset, draft)
+    with advice:
+        _advice(comparison, draft)
     if top.button("Start", type="primary", width=160, help="Trains in the background: you can close this tab."):
         shell.go("Results", run=comparison.start().id)
+
+
+def take_over(run: Run) -> None:
+    """Fill the form with a run's choices."""
+    spec, state = run.spec, st.session_state
+    choice.choose(DataChoice(source=run.id, title=spec.about.title))
+    entries = [entry for entry in spec.entries if entry.model in catalogue()]
+    _select([entry.name for entry in entries])
+    for name, value in spec.task_options:
+        state[_key(run.dataset, name)] = list(value) if isinstance(value, tuple) else value
+    state.update({f"run.{name}": value for name, value in spec.options})
+    prefix = f"settings.{spec.options.effort}"
+    state[prefix] = {entry.name: entry.changes for entry in entries}
+    for entry in entries:
+        state.update({f"{prefix}.{entry.name}.{field}": value for field, value in entry.settings.items()})
+
+
+def _select(names: Sequence[str]) -> None:
+    for family in _FAMILIES:
+        plain = (name for name in names if "@" not in name and name != BASELINE)
+        st.session_state[f"models.{family}"] = [name for name in plain if find(name).family == family]
+    st.session_state["run.twice"] = [name for name in names if "@" in name]
+
+
+def _advice(comparison: Comparison, draft: Draft) -> None:
+    advice = draft.spec.advice
+    with st.expander(
+        f"Will deep learning pay here? {'It may well.' if advice.pays else 'Probably not.'}", key="advice"
+    ):
+        columns = [text.Column(title, figure=False) for title in ("Condition", "Here", "Deep learning", "The rule")]
+        text.table(columns, (text.Line([one.name, one.found, one.lean, one.rule]) for one in advice.conditions))
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.button("Use the proposed models", on_click=_select, args=(advice.models,))
+            text.aside(
+                f"{', '.join(map(_title, advice.models))}. After the run, its notes say whether the prediction held."
+            )
+    sweeping = st.expander("Choose the lookback by a sweep", key="sweep", on_change="rerun")
+    if sweeping.open:
+        with sweeping, shell.explained():
+            _sweep(comparison)
+
+
+def _sweep(comparison: Comparison) -> None:
+    sweep = Sweep(comparison)
+    text.aside(
+        f"Tries {', '.join(map(str, sweep.lookbacks))} with the chosen models that read a lookback. It is scored on "
+        "validation origins, so the test stays unseen."
+    )
+    state = suite_controls(sweep.suite, "sweep", "Run the sweep")
+    if not (table := sweep.table(state)).empty:
+        figure = study_plot(table, "lookback", dict(zip(table["model"], table["title"], strict=True)), "error")
+        shell.chart(figure.update_yaxes(title_text=f"validation {table['metric'].iloc[0].upper()}"), "sweep_plot")
+    if not state.active and (best := sweep.best(state)):
+        taken = {_key(comparison.dataset, "lookback"): best}
+        st.button(f"Use lookback {best}", type="primary", on_click=st.session_state.update, args=(taken,))
 
 
 def _models() -> list[str]:
@@ -135,14 +199,14 @@ def _settings(models: list[str], effort: Effort) -> tuple[list[str], dict[str, d
         picker = st.container()
         twice = st.multiselect(
             "Run twice",
-            adjustable,
+            list(dict.fromkeys([*st.session_state.get("run.twice", []), *(f"{name}@2" for name in adjustable)])),
             format_func=_title,
             placeholder="none",
             help="Adds a second row of a model, to give it other settings.",
             key="run.twice",
             persist_state="session",
         )
-    names = [*adjustable, *(f"{name}@2" for name in twice)]
+    names = [*adjustable, *twice]
     # Kept apart from the widgets, since only one model's widgets are on the page at a time.
     changes: dict[str, dict[str, Any]] = st.session_state.setdefault(f"settings.{effort}", {})
     if name := picker.selectbox("Model", names, format_func=_title, help="The model whose settings are shown."):
@@ -156,7 +220,8 @@ def _settings(models: list[str], effort: Effort) -> tuple[list[str], dict[str, d
 
 
 def _title(name: str) -> str:
-    return find(name.partition("@")[0]).title + " (2)" * ("@" in name)
+    base, _, label = name.partition("@")
+    return find(base).title + f" ({label})" * bool(label)
 
 
 def _preview(dataset: Dataset, draft: Draft) -> None:

@@ -20,6 +20,7 @@ PAGES = {
     "Results": "pages/Results.py",
     "History": "pages/History.py",
     "TCCT lab": "pages/TCCT_lab.py",
+    "Lessons": "pages/Lessons.py",
 }
 
 
@@ -65,6 +66,15 @@ def bookmarked(label: str, titles: Mapping[str, str], key: str, explanation: str
 def chart(figure: "Figure", key: str) -> None:
     tools = {"displaylogo": False, "modeBarButtons": [["zoom2d", "pan2d", "resetScale2d", "toImage"]]}
     st.plotly_chart(figure, key=key, config=tools)
+
+
+def charts(figures: Mapping[str, "Figure"], key: str, across: int = 3) -> None:
+    """Figures under their titles, side by side."""
+    columns = st.columns(max(1, min(across, len(figures))), gap="large")
+    for position, (title, figure) in enumerate(figures.items()):
+        with columns[position % len(columns)]:
+            text.section(title)
+            chart(figure, f"{key}.{position}")
 
 
 def ink() -> str:

@@ -8,6 +8,7 @@ from typing import Literal
 
 import streamlit as st
 
+from tccast.evaluation.metrics import METRICS
 from tccast.plots.style import line
 
 Kind = Literal["info", "success", "warning", "error"]
@@ -46,6 +47,10 @@ class Column:
     figure: bool = True
 
 
+def metric_column(name: str) -> Column:
+    return Column(*METRICS[name])
+
+
 @dataclass(frozen=True)
 class Line:
     """A table row. With `model`, the first cell gets that model's line style, and `detail` under it."""
@@ -73,9 +78,10 @@ def _row(row: Line, classes: list[str]) -> str:
         style = line(row.model)
         border = {"solid": "solid", "dot": "dotted"}.get(style["dash"], "dashed")
         cells[0] = f'<span class="swatch" style="border-top:3px {border} {style["color"]}"></span>{cells[0]}'
-    if row.detail:
-        cells[0] += f"<small>{escape(row.detail)}</small>"
     # A short row's last cell takes up the rest.
     spans = [""] * (len(cells) - 1) + [f' colspan="{len(classes) - len(cells) + 1}"']
     joined = "".join(f"<td{kind}{span}>{cell}</td>" for cell, kind, span in zip(cells, classes, spans, strict=False))
-    return f'<tr class="{row.look}">{joined}</tr>'
+    if not row.detail:
+        return f'<tr class="{row.look}">{joined}</tr>'
+    under = f'<tr class="{row.look} detail"><td colspan="{len(classes)}">{escape(row.detail)}</td></tr>'
+    return f'<tr class="{row.look} joined">{joined}</tr>{under}'

@@ -1,0 +1,4 @@
+from tccast.ui import lessons, shell
+
+with shell.open_page("Lessons"):
+    lessons.show()

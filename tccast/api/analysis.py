@@ -1,0 +1,67 @@
+"""Where a run's error is, and what its accuracy costs."""
+
+import numpy as np
+import pandas as pd
+
+from tccast.api.rows import Row
+from tccast.api.run import Run, State
+from tccast.api.verdict import origin_losses
+from tccast.core.history import outcomes
+from tccast.evaluation.backtest import kept_origins
+
+
+def by_step(run: Run, rows: list[Row], metric: str) -> pd.DataFrame:
+    """The MAE at each step of the horizon, a column for each model; scaled like MASE where the run is ranked by it."""
+    task = run.task
+    observed = ~np.isnan(run.dataset.values[run.dataset.rows(task.targets)])
+    counts = np.array([observed[:, task.origins + step].sum(axis=1) for step in range(task.horizon)]).T
+    units = run.error_units
+    if metric == "mase":
+        units = np.nan_to_num(rows[0].results[0].errors.naive_scale[-1])
+    usable = units > 0
+    points = pd.Series(counts[usable].sum(axis=0)).replace(0, np.nan)
+    errors = {
+        row.entry.name: np.mean(
+            [(r.step_errors[usable] / units[usable, None]).sum(axis=0) for r in row.results], axis=0
+        )
+        for row in rows
+    }
+    return pd.DataFrame(errors).div(points, axis=0).set_axis(range(1, task.horizon + 1))
+
+
+def by_origin(run: Run, rows: list[Row], metric: str) -> pd.DataFrame:
+    """Each origin's share of the metric, scaled so that their mean is the metric."""
+    cutoffs = run.dataset.grid.local_stamps(run.dataset.steps)[run.task.origins - 1]
+    table = pd.DataFrame({row.entry.name: origin_losses(row, metric, run.error_units) for row in rows}, cutoffs)
+    return table[rows[0].results[0].errors.count.any(axis=1)]
+
+
+def by_series(run: Run, rows: list[Row], metric: str) -> pd.DataFrame:
+    """The metric for each scored series, the first model's worst first."""
+
+    def values(row: Row) -> pd.Series:
+        seeds = []
+        for errors in (result.errors for result in row.results):
+            sums = errors.squared / run.error_units**2 if metric == "mse" else errors.absolute / run.error_units
+            plain = pd.Series(sums.sum(axis=0)) / errors.count.sum(axis=0)
+            seeds.append(pd.DataFrame(errors.scaled).mean() if metric == "mase" else plain)
+        return pd.concat(seeds, axis=1).mean(axis=1)
+
+    table = pd.DataFrame({row.entry.name: values(row) for row in rows}).set_axis(run.task.targets)
+    return table.sort_values(rows[0].entry.name, ascending=False)
+
+
+def residuals(run: Run, row: Row, series: str) -> pd.Series:
+    """Actual less forecast from the kept origins. Where their horizons overlap, the latest origin's."""
+    origins, horizon = kept_origins(run.task), run.task.horizon
+    actual = outcomes(run.dataset.values[run.dataset.rows([series])], origins, horizon)[:, 0]
+    errors = actual - row.results[0].forecast.point[:, run.task.targets.index(series)]
+    by_time = pd.Series(errors.ravel(), (origins[:, None] + np.arange(horizon)).ravel()).groupby(level=0).last()
+    return by_time.set_axis(run.dataset.grid.local_stamps(run.dataset.steps)[by_time.index])
+
+
+def frontier(state: State, cost: str) -> pd.DataFrame:
+    """title, error and cost ("seconds" or "peak_mb"). A model is efficient if none is both better and cheaper."""
+    records = {row.entry.name: (row.entry.title, row.metric(state.metric), getattr(row, cost)) for row in state.ranked}
+    table = pd.DataFrame.from_dict(records, orient="index", columns=["title", "error", "cost"])
+    return table.assign(efficient=table["cost"] < table["cost"].cummin().shift(fill_value=np.inf))

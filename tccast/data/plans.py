@@ -1,0 +1,104 @@
+"""The future of known covariates as a table that people can fill in."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tccast.core.dataset import Dataset
+from tccast.core.task import Task
+
+
+def plan_table(dataset: Dataset, horizon: int) -> pd.DataFrame:
+    """unique_id (if the series have plans of their own), ds and the covariates, which must reach over the horizon."""
+    count = max((len(covariate.values) for covariate in dataset.covariates), default=1)
+    stamps = dataset.grid.stamps(dataset.steps + horizon)[dataset.steps :]
+    table = pd.DataFrame({"ds": stamps[np.tile(np.arange(horizon), count)]})
+    if count > 1:
+        table.insert(0, "unique_id", np.repeat(dataset.series, horizon))
+    for covariate in dataset.covariates:
+        values = np.broadcast_to(covariate.values[:, dataset.steps :], (count, horizon)).ravel()
+        codes = np.nan_to_num(values, nan=-1).astype(int)
+        table[covariate.name] = (
+            pd.Categorical.from_codes(codes, covariate.categories) if covariate.categories else values
+        )
+    return table
+
+
+def apply_plan(dataset: Dataset, plan: pd.DataFrame | Path, task: Task) -> Dataset:
+    """The data set with the plan's values over the horizon. Without a series column, a row holds for all series."""
+    journal = Journal(ReadOptions())
+    table = from_frame(plan) if isinstance(plan, pd.DataFrame) else from_file(plan, journal)
+    table.refuse_faults()
+    known = [covariate.name for covariate in dataset.covariates if covariate.role == "known"]
+    columns = {name: column for name in known if (column := table.find(name))}
+    if not columns:
+        raise InputError(f"The plan has no column for {listed(known)}. Write a table to fill in with --template.")
+    ahead = _steps_ahead(table, dataset, task.horizon)
+    rows = _series_rows(table, dataset, columns.values())
+    inside = ahead >= 0  # a plan may well cover more than the horizon
+    places = (rows[inside] if rows is not None else np.zeros(inside.sum(), int), dataset.steps + ahead[inside])
+    if pd.MultiIndex.from_arrays(places).has_duplicates:
+        raise InputError("The plan gives a step more than once. Keep one row a step, or name the series in unique_id.")
+
+    def planned(covariate: Covariate) -> Covariate:
+        values = covariate.resized(dataset.steps + task.horizon).values
+        values = np.array(np.broadcast_to(values, (len(values if rows is None else dataset.series), values.shape[1])))
+        cells = _cells(table, columns[covariate.name], covariate, journal)[inside]
+        values[slice(None) if rows is None else places[0], places[1]] = cells
+        return replace(covariate, values=values)
+
+    return replace(dataset, covariates=tuple(planned(c) if c.name in columns else c for c in dataset.covariates))
+
+
+def _steps_ahead(table: Table, dataset: Dataset, horizon: int) -> np.ndarray:
+    """Each row's place in the horizon, or -1. The horizon's own dates settle whether the day comes first."""
+    stamps, readings = dataset.grid.stamps(dataset.steps + horizon)[dataset.steps :], []
+    for day_first in (True, False):
+        journal = Journal(ReadOptions(day_first=day_first))
+        with suppress(InputError):
+            column = table.find("ds")
+            if column and dataset.grid.frequency is None:
+                readings.append(stamps.get_indexer(Numbers(table, journal).values(column, strict=True)))
+            elif names := (column,) if column else find_time(table, journal):
+                readings.append(_matches(read_times(table, names, journal), stamps))
+    if not readings:
+        raise InputError("The plan has no time column that can be read. Write a table to fill in with --template.")
+    return max(readings, key=lambda places: (places >= 0).sum())
+
+
+def _matches(times: Times, stamps: pd.Index) -> np.ndarray:
+    if getattr(stamps, "tz", None) is None:
+        return stamps.get_indexer(times.wall)
+    if times.offset is not None:
+        return stamps.tz_convert(None).get_indexer(times.wall - times.offset)
+    local = stamps.tz_localize(None)  # the hour that a clock change repeats is listed twice, in order
+    return (
+        _numbered(local).get_indexer(_numbered(pd.Index(times.wall)))
+        if local.has_duplicates
+        else local.get_indexer(times.wall)
+    )
+
+
+def _numbered(stamps: pd.Index) -> pd.MultiIndex:
+    return pd.MultiIndex.from_arrays([stamps, stamps.to_series().groupby(level=0).cumcount().to_numpy()])
+
+
+def _series_rows(table: Table, dataset: Dataset, taken: Collection[str]) -> np.ndarray | None:
+    """From unique_id, or else from whichever column holds the names of the series."""
+    named = table.find("unique_id")
+    for column in [named] if named else (name for name in table.columns if name not in taken):
+        codes, labels = table.encoded(column)
+        if named or labels.isin(dataset.series).all():
+            return dataset.rows(list(labels))[codes]
+    return None
+
+
+def _cells(table: Table, column: str, covariate: Covariate, journal: Journal) -> np.ndarray:
+    if not covariate.categories:
+        return Numbers(table, journal).values(column, strict=True)
+    codes, labels = table.encoded(column)
+    places = pd.Index(covariate.categories).get_indexer(labels)
+    for label in labels[(places < 0) & (labels != "")]:
+        raise unknown(f"{covariate.name} in the plan:", label, covariate.categories)
+    return np.where(places < 0, np.nan, places)[codes]

@@ -1,0 +1,37 @@
+"""How much a shuffled split flatters a model. This leaks on purpose, for a lesson; no run ever uses it."""
+
+import numpy as np
+
+from tccast.core.dataset import Dataset
+from tccast.core.history import windows
+
+LOOKBACK, HORIZON = 91, 28
+TEST_STEPS = 365
+TEST_SHARE = 0.2
+
+
+def shuffled_against_chronological(dataset: Dataset) -> dict[str, float]:
+    """The MAE of the same trees on the same test windows of the first series' last year, under each split.
+
+    Chronological: they learn from windows that end before that year. Shuffled: from all windows but the tested ones,
+    and so from neighbours whose horizons hold the very values that are tested.
+    """
+    import lightgbm
+
+    origins = np.arange(LOOKBACK, dataset.steps - HORIZON + 1)
+    past, future = (
+        windows(dataset.values[:1], origins - LOOKBACK, LOOKBACK),
+        windows(dataset.values[:1], origins, HORIZON),
+    )
+    dates = dataset.stamps[(origins[:, None] + np.arange(HORIZON)).ravel()]
+    means = [past[:, 0, -length:].mean(axis=1).repeat(HORIZON) for length in (7, 28, LOOKBACK)]
+    features = np.column_stack([*means, dates.day_of_week, dates.day_of_year, dates.year])
+    first_tested, wanted = dataset.steps - TEST_STEPS, future.ravel()
+    tested = (origins >= first_tested) & (np.random.default_rng(0).random(len(origins)) < TEST_SHARE)
+
+    def error(learnt: np.ndarray) -> float:
+        rows, test_rows = learnt.repeat(HORIZON), tested.repeat(HORIZON)
+        trees = lightgbm.train({"verbosity": -1, "seed": 0}, lightgbm.Dataset(features[rows], wanted[rows]))
+        return float(np.abs(trees.predict(features[test_rows]) - wanted[test_rows]).mean())
+
+    return {"chronological": error(origins + HORIZON <= first_tested), "shuffled": error(~tested)}

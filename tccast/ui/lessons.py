@@ -1,0 +1,86 @@
+"""Short, live demonstrations of the course module's points."""
+
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from tccast.api.lessons import LESSONS, Lesson, ShuffledSplit
+from tccast.api.wording import metric_value
+from tccast.plots.curves import study_plot
+from tccast.plots.lessons import error_bars, window_plot
+from tccast.ui import choice, shell, text
+from tccast.ui.choice import DataChoice
+from tccast.ui.watching import suite_controls, watch
+
+SHOWN_DAYS = 500
+
+
+def show() -> None:
+    text.heading("Lessons", "Each is computed here, on the simulated pharmacy, and reports what it finds.")
+    sections = {"Windows": _windows, "Shuffled split": _shuffled}
+    shell.tabs(sections | {one.title: partial(_lesson, name, one) for name, one in LESSONS.items()}, "lesson")
+
+
+def _claim(words: str) -> None:
+    text.section(f"The module: {words}")
+
+
+def _windows() -> None:
+    _claim("A network learns from windows: a lookback as its input, and the horizon after it as its target.")
+    store = choice.dataset_of(DataChoice())
+    first, second, third = st.columns(3, gap="large")
+    lookback = first.slider("Lookback", 7, 365, 90, help="The days that the model reads.")
+    horizon = second.slider("Horizon", 1, 90, 28, help="The days that it must forecast.")
+    start = third.slider(
+        "First day of the window", 0, SHOWN_DAYS - lookback - horizon, 30, help="Slide the window along."
+    )
+    series = pd.Series(store.values[0], store.stamps).iloc[:SHOWN_DAYS]
+    shell.chart(window_plot(series, start, lookback, horizon, store.about.unit, shell.ink()), "windows")
+    count, length = store.steps - lookback - horizon + 1, lookback + horizon
+    text.notice(
+        f"Four years give {count:,} windows, a tensor of shape ({count:,}, {lookback}, 1). Neighbours share all "
+        f"but one of their {length} days, so only {store.steps // length} could share none."
+    )
+
+
+def _shuffled() -> None:
+    _claim("Split by time. A shuffled split makes a model look about 30% better than it is.")
+    text.notice("This lesson leaks the future on purpose. It is not a run, and stays out of the history.", "warning")
+    lesson = ShuffledSplit()
+    if lesson.active:
+        watch(lambda: lesson.active, True)
+        text.aside("Fitting the same trees twice. It waits for any run that is ahead of it.")
+    elif (errors := lesson.errors()) is None:
+        st.button("Run this lesson", on_click=lesson.start, type="primary", icon=":material/play_arrow:")
+    else:
+        honest, leaky = errors["chronological"], errors["shuffled"]
+        table = pd.DataFrame({"model": ["lightgbm", "tcct_3"], "title": ["Split by time", "Shuffled: leaks"]})
+        shell.chart(error_bars(table.assign(mae=[honest, leaky], mae_sd=None)), "shuffled")
+        text.notice(
+            f"The same trees, on the same test windows: MAE {honest:.2f} when split by time and {leaky:.2f} when "
+            f"shuffled, which looks {1 - leaky / honest:.0%} better. Shuffled, they learn from neighbouring windows, "
+            "whose horizons hold the very days that are tested."
+        )
+
+
+def _lesson(name: str, lesson: Lesson) -> None:
+    _claim(lesson.claim)
+    state = suite_controls(lesson.suite(), name, "Run this lesson")
+    if (table := lesson.table(state)).empty:
+        return
+    if state.status == "done" and not state.problems:
+        text.notice(lesson.conclusion(state))
+    if lesson.across:
+        titles = dict(zip(table["model"], table["title"], strict=True))
+        figure = study_plot(table, lesson.across, titles, "mae").update_layout(height=420)
+        shell.chart(figure.update_yaxes(title_text="MAE, units a day"), name)
+        return
+    shell.chart(error_bars(table), name)
+    metrics = ("mae", "rmse", "coverage_80", "width_80")
+    (run,) = state.states.values()
+    lines = (
+        text.Line([row.entry.title, *(metric_value(m, row.metric(m), row.spread(m)) for m in metrics)], row.entry.name)
+        for row in run.ranked
+    )
+    text.table([text.Column("Model", figure=False), *map(text.metric_column, metrics)], lines)
