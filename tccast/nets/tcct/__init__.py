@@ -1,1 +1,1 @@
-"""The TCCT family (Shen and Wang 2022) as one encoder-decoder. `architecture` and `geometry` need no torch."""
+"""The TCCT family (arXiv:2108.12784) as one encoder-decoder. `architecture` and `geometry` need no torch."""
