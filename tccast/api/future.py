@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ from tccast.data.plans import apply_plan, plan_table
 from tccast.evaluation.planning import plan_future
 from tccast.evaluation.tables import forecast_table
 
-Plan = pd.DataFrame | Path | str | None
+Plan: TypeAlias = pd.DataFrame | Path | str | None
 
 
 class Future:

@@ -4,7 +4,7 @@ import os
 import shutil
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -18,7 +18,7 @@ from tccast.data.options import ReadOptions
 from tccast.data.reading import Reading, read
 from tccast.store import workspace
 
-Data = str | os.PathLike[str] | pd.DataFrame | Dataset
+Data: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Dataset
 
 
 def load(data: Data, *, on_progress: OnProgress | None = None, **options: Any) -> Dataset:

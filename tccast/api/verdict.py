@@ -32,7 +32,7 @@ def judge(ranked: Sequence[Row], metric: str, task: Task, units: np.ndarray) -> 
     if BASELINE not in names or ranked[0].metric(metric) is None:
         return Verdict("No verdict: seasonal naive has no score to measure the others against.")
     baseline = names.index(BASELINE)
-    groups = significance.blocks(task, ranked[baseline].results[0].errors.count.any(axis=1))
+    groups = significance.blocks(task, ranked[baseline].results[0].errors.count.sum(axis=1) > 0)
     ranking = significance.rank(np.array([origin_losses(row, metric, units) for row in ranked]), baseline, groups)
     best, tied = ranked[ranking.best], tuple(ranked[position] for position in ranking.tied)
     score = f"{METRICS[metric][0]} {metric_value(metric, best.metric(metric))}"

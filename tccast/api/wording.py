@@ -76,8 +76,8 @@ def describe_dataset(dataset: Dataset) -> str:
 
 def score_grid(rows: Sequence[Row], task: Task) -> list[list[str]]:
     """The comparison table as text, its header first."""
-    shown = ("mse", "mae", "mase") if task.protocol == "paper" else ("mae", "rmse", "mase", "smape")
-    shown += ("coverage_80",)
+    shown = ["mse", "mae", "mase"] if task.protocol == "paper" else ["mae", "rmse", "mase", "smape"]
+    shown.append("coverage_80")
     lines = [
         [
             row.entry.name,

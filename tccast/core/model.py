@@ -44,6 +44,7 @@ class Context:
     lookback: int
     validation_start: int  # see Model.holds_out
     levels: tuple[float, ...] = LEVELS
+    origins: int = 1  # how many the fitted model will be asked about
     seed: int = 0
     device: str = "auto"
     report: Callable[[Progress], None] = lambda progress: None
@@ -122,7 +123,7 @@ class Model(BaseModel, ABC):
         """Why the model cannot take this task, and what to change. Must be quick and import no model library."""
         return None
 
-    def estimate_seconds(self, history: History, context: Context, origins: int) -> float:
+    def estimate_seconds(self, history: History, context: Context) -> float:
         """Roughly how long fitting and forecasting take on two processor cores."""
         return 0.1
 

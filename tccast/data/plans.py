@@ -1,12 +1,23 @@
 """The future of known covariates as a table that people can fill in."""
 
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from tccast.core.dataset import Dataset
+from tccast.core.dataset import Covariate, Dataset
+from tccast.core.errors import InputError, unknown
 from tccast.core.task import Task
+from tccast.data.options import ReadOptions
+from tccast.data.reading.dates import Times
+from tccast.data.reading.files import from_file
+from tccast.data.reading.journal import Journal, listed
+from tccast.data.reading.numbers import Numbers
+from tccast.data.reading.table import Table, from_frame
+from tccast.data.reading.timing import find_time, read_times
 
 
 def plan_table(dataset: Dataset, horizon: int) -> pd.DataFrame:

@@ -66,7 +66,9 @@ def backtest(model: Model, dataset: Dataset, task: Task, context: Context, rehea
 
 
 def context_for(task: Task, seed: int = 0, device: str = "auto") -> Context:
-    return Context(task.lookback, task.validation_start, task.levels, seed, device)
+    return Context(
+        task.lookback, task.validation_start, task.levels, 1 if task.refit else task.origin_count, seed, device
+    )
 
 
 def shown(model: Model, dataset: Dataset, task: Task) -> History:
@@ -82,7 +84,7 @@ def objection(model: Model, dataset: Dataset, task: Task) -> str | None:
 def estimate_seconds(model: Model, dataset: Dataset, task: Task) -> float:
     fits = task.origin_count if task.refit else 1
     history = _first_history(model, dataset, task)
-    return fits * model.estimate_seconds(history, context_for(task), task.origin_count // fits)
+    return fits * model.estimate_seconds(history, context_for(task))
 
 
 def _first_history(model: Model, dataset: Dataset, task: Task) -> History:

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from tccast.core.history import History
 from tccast.core.model import Context, Forecaster, Model
-from tccast.models.classical.panel import fit_panel, too_short
+from tccast.models.classical.panel import fit_panel, likelihood_seconds, too_short
 
 LONGEST_SEASON = 400  # each point of the season has a first state to estimate
 
@@ -32,6 +32,9 @@ class HoltWinters(Model):
         if self.seasonality == "multiplicative" and (history.values[history.targets] < 0).any(axis=1).all():
             return "A multiplicative season needs positive values. Set seasonality to additive or auto."
         return too_short(history, _fewest(history.season), "Choose a shorter season, or use theta.")
+
+    def estimate_seconds(self, history: History, context: Context) -> float:
+        return 0.1 + likelihood_seconds(history, history.season)
 
     def fit(self, history: History, context: Context) -> Forecaster:
         if history.season == 1:

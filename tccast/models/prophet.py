@@ -1,5 +1,6 @@
 """Prophet (Taylor and Letham 2018). It has no state to filter, so it sees new data only by being fitted again."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -49,7 +50,18 @@ class Prophet(Model):
 
     def objection(self, history: History, context: Context) -> str | None:
         short = too_short(history, FEWEST_VALUES, "Use theta.")
-        return short or self.too_slow(len(history.targets), history.steps)
+        return short or self.too_slow(self._fits(history, context), history.steps)
+
+    def estimate_seconds(self, history: History, context: Context) -> float:
+        return 0.3 + _seconds(self._fits(history, context), history.steps) / 2
+
+    def _fits(self, history: History, context: Context) -> int:
+        """At least this many: how far apart the origins lie is not known here."""
+        return len(history.targets) * math.ceil(context.origins / self._every(history, context))
+
+    def _every(self, history: History, context: Context) -> int:
+        paper = history.steps <= context.validation_start  # only that protocol withholds the validation block
+        return self.refit_every or (max(1, history.steps // PAPER_REFIT_SHARE) if paper else 1)
 
     def too_slow(self, fits: int, steps: int) -> str | None:
         if (minutes := _seconds(fits, steps) / 60) <= self.most_minutes:
@@ -63,8 +75,7 @@ class Prophet(Model):
         return fit_panel(self._schedule, history, context, fewest=0)
 
     def _schedule(self, history: History, context: Context) -> Forecaster:
-        paper = history.steps <= context.validation_start  # only that protocol withholds the validation block
-        every = self.refit_every or (max(1, history.steps // PAPER_REFIT_SHARE) if paper else 1)
+        every = self._every(history, context)
         if every == 1:
             context.note("Refitted at each origin, its only way to see new data. The fits count as forecast time.")
         else:

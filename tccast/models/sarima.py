@@ -6,7 +6,7 @@ from pydantic import Field
 
 from tccast.core.history import History
 from tccast.core.model import Context, Forecaster, Input, Model
-from tccast.models.classical.panel import fit_panel, too_short
+from tccast.models.classical.panel import fit_panel, likelihood_seconds, too_short
 
 LONGEST_LAG = 200  # time grows with its square; a week of hours fits, a year of days does not
 SPARE_VALUES = 3
@@ -38,6 +38,9 @@ class Sarima(Model):
         return too_short(
             history, self._fewest(history.season), "Choose a shorter season or lower orders, or use theta."
         )
+
+    def estimate_seconds(self, history: History, context: Context) -> float:
+        return 0.1 + likelihood_seconds(history, history.season)
 
     def fit(self, history: History, context: Context) -> Forecaster:
         if history.season == 1:

@@ -1,12 +1,11 @@
 """The memory and time curves that stand beside a run's results."""
 
-import streamlit as st
-
 from tccast.api.curves import Curves
 from tccast.core.options import CurveOptions
 from tccast.models.catalogue import find
 from tccast.plots.curves import curve_plot
 from tccast.ui import shell, text
+from tccast.ui.watching import starter
 
 
 def default_curves() -> Curves:
@@ -31,4 +30,4 @@ def show(curves: Curves) -> None:
         text.aside("These are measured once on this machine, when the models are done." if waiting else "Measuring…")
     else:
         text.aside(curves.failure)
-        st.button("Measure", on_click=curves.start)
+        starter("Measure", curves.start)

@@ -1,15 +1,16 @@
 """The first page."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 
 import streamlit as st
 
-from tccast.api.examples import EXAMPLES
+from tccast.api.examples import EXAMPLES, Example
 from tccast.api.machine import device_in_use
 from tccast.core.options import RunOptions
 from tccast.store.provenance import hardware
 from tccast.ui import choice, shell, text
-from tccast.ui.watching import watch
+from tccast.ui.watching import starter, watch
 
 _TOUR = {
     "Data": "Look at ETT, the pharmacy data or your upload, and correct how it was read.",
@@ -35,19 +36,21 @@ def show() -> None:
         with card:
             text.section(example.title)
             text.aside(example.summary)
-            if st.button("Run this example", key=f"example.{name}", type="primary", icon=":material/play_arrow:"):
-                with shell.explained():
-                    bar = st.empty()
-                    comparison = example.comparison(
-                        RunOptions(), lambda share, bar=bar: bar.progress(share, "Downloading")
-                    )
-                    shell.go("Results", run=comparison.start().id)
+            starter("Run this example", partial(_run, example), key=f"example.{name}")
     with st.container(horizontal=True, vertical_alignment="center"):
         _device()
     for card, (page, about) in zip(st.columns(len(_TOUR), gap="large"), _TOUR.items(), strict=True):
         with card, st.container(gap=None):
             st.page_link(shell.PAGES[page], label=f"**{page}**", icon=":material/arrow_forward:", icon_position="right")
             text.aside(about)
+
+
+def _run(example: Example) -> None:
+    bar = st.empty()
+    with shell.explained():
+        comparison = example.comparison(RunOptions(), lambda share: bar.progress(share, "Downloading"))
+        shell.go("Results", run=comparison.start().id)
+    st.stop()  # leave the message standing
 
 
 @st.cache_resource(show_spinner=False)

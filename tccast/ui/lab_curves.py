@@ -13,7 +13,7 @@ from tccast.plots.curves import MEASURES, curve_plot
 from tccast.profiling.points import DEFAULT_BATCH, DEFAULT_MODELS, block_title
 from tccast.ui import shell, text
 from tccast.ui.forms import control
-from tccast.ui.watching import watch
+from tccast.ui.watching import starter, watch
 
 
 def show() -> None:
@@ -37,7 +37,7 @@ def show() -> None:
     block_points, network_points = blocks.table(), networks.table()
     panels = (
         ("One attention block", block_points, block_title, theorem_curves(block_points, measure)),
-        ("The whole network", network_points, lambda name: find(name).title, {}),
+        ("The whole network", network_points, lambda name: find(name).title, None),
     )
     for column, (title, points, name_of, theory) in zip(st.columns(2, gap="large"), panels, strict=True):
         with column:
@@ -70,8 +70,11 @@ def _status(jobs: list[Curves], automatic: bool) -> None:
         watch(progress, seen, every=1.0)
         measuring = any(curves.job.status == "running" for curves in jobs)
         text.aside("Measuring; points appear as they land." if measuring else "Waiting for earlier work to finish.")
-        st.button("Cancel", on_click=lambda: [curves.job.cancel() for curves in jobs if curves.active])
+        if st.button("Cancel"):
+            for curves in filter(lambda one: one.active, reversed(jobs)):
+                curves.job.cancel()
+            st.rerun()
     elif missing := [curves for curves in jobs if not curves.complete]:
-        st.button("Measure", type="primary", on_click=lambda: [curves.start() for curves in missing])
+        starter("Measure", *(curves.start for curves in missing))
         if missing[0].tried:
             text.aside(missing[0].failure)

@@ -11,7 +11,7 @@ from tccast.plots.curves import study_plot
 from tccast.plots.lessons import error_bars, window_plot
 from tccast.ui import choice, shell, text
 from tccast.ui.choice import DataChoice
-from tccast.ui.watching import suite_controls, watch
+from tccast.ui.watching import starter, suite_controls, watch
 
 SHOWN_DAYS = 500
 
@@ -52,7 +52,7 @@ def _shuffled() -> None:
         watch(lambda: lesson.active, True)
         text.aside("Fitting the same trees twice. It waits for any run that is ahead of it.")
     elif (errors := lesson.errors()) is None:
-        st.button("Run this lesson", on_click=lesson.start, type="primary", icon=":material/play_arrow:")
+        starter("Run this lesson", lesson.start)
     else:
         honest, leaky = errors["chronological"], errors["shuffled"]
         table = pd.DataFrame({"model": ["lightgbm", "tcct_3"], "title": ["Split by time", "Shuffled: leaks"]})

@@ -12,7 +12,7 @@ from tccast.evaluation.backtest import kept_origins
 from tccast.models.catalogue import catalogue
 from tccast.plots.forecasts import loss_plot
 from tccast.ui import curves_panel, details, setup, shell, text
-from tccast.ui.watching import watch
+from tccast.ui.watching import starter, watch
 
 PANEL_HEIGHT = 440
 COST_COLUMNS = (
@@ -67,7 +67,7 @@ def _actions(run: Run, state: State) -> None:
         st.button("Cancel", on_click=run.cancel, icon=":material/stop:", help="Ends the run. Finished rows stay.")
         return
     if not all(row.done for row in state.rows):
-        st.button("Resume", on_click=run.resume, icon=":material/play_arrow:", help="Tries the missing models again.")
+        starter("Resume", run.resume)
     with st.popover("Add a model", icon=":material/add:"):
         present = {entry.name for entry in run.spec.entries}
         titles = {name: listing.title for name, listing in catalogue().items() if name not in present}

@@ -33,8 +33,7 @@ def suite_controls(suite: Suite, key: str, label: str) -> SuiteState:
     problems = state.problems
     if state.status != "done" or problems:
         with st.container(horizontal=True, vertical_alignment="center"):
-            words = "Resume" if state.status else label
-            st.button(words, key=f"{key}.start", on_click=suite.start, type="primary", icon=":material/play_arrow:")
+            starter("Resume" if state.status else label, suite.start, key=f"{key}.start")
             if state.status is None:
                 text.aside(f"Roughly {duration(suite.seconds)} on two cores, in the background.")
             elif state.status != "done":
@@ -54,3 +53,11 @@ def _progress(suite: Suite) -> object:
             min(state.fraction, 1.0), text.literal(f"{state.stage} · about {duration(state.seconds_left)} left")
         )
     return _signature(state)
+
+
+def starter(label: str, *starts: Callable[[], object], key: str | None = None) -> None:
+    """The button that sets background work going."""
+    if st.button(label, key=key, type="primary", icon=":material/play_arrow:"):
+        for start in starts:
+            start()
+        st.rerun()

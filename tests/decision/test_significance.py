@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -59,7 +61,7 @@ def test_the_interval_is_that_of_statsmodels_corrected_diebold_mariano_test():
 def test_blocks_of_overlapping_origins_share_no_forecast_step():
     groups = groups_for(200, 10, 3)
     assert len(groups) == significance.MOST_BLOCKS
-    assert all(3 * earlier[-1] + 10 <= 3 * later[0] for earlier, later in zip(groups, groups[1:], strict=False))
+    assert all(3 * earlier[-1] + 10 <= 3 * later[0] for earlier, later in pairwise(groups))
 
 
 def test_the_welch_interval_is_scipys():

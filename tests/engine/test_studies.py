@@ -65,5 +65,5 @@ def test_a_cancelled_study_resumes_from_the_command_line_and_stays_out_of_the_hi
 
 
 def test_data_too_short_for_a_study_is_refused_up_front():
-    with pytest.raises(tccast.InputError, match="too long|does not fit"):
+    with pytest.raises(tccast.InputError, match=r"too long|does not fit"):
         Study("ablation", dataset_of(seasonal_values(1, 200)), StudyOptions())

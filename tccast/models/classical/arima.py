@@ -12,7 +12,7 @@ from tccast.core.forecast import Forecast
 from tccast.core.history import History
 from tccast.core.model import Context, Forecaster, Progress
 from tccast.models.classical.arima_likelihood import DIFFUSE, ArimaFit, Likelihood, Orders
-from tccast.models.classical.panel import first_steps, normal_forecast, observed_span, rows_by_start
+from tccast.models.classical.panel import first_steps, likelihood_seconds, normal_forecast, observed_span, rows_by_start
 from tccast.models.classical.parallel import map_fits
 from tccast.models.features import CovariateEncoder, holiday_counts, location_and_scale
 
@@ -24,7 +24,7 @@ def fit_arima(history: History, context: Context, orders: Orders) -> Forecaster:
     mean, scale = location_and_scale(values)
     design = Design(CovariateEncoder(history.known, history.steps), intercept=len(orders.differencing) == 1)
     jobs = list(zip((values - mean) / scale, design.regressors(history), strict=True))
-    seconds = len(jobs) * (3e-3 + 3e-7 * history.steps * (orders.season + 5))
+    seconds = likelihood_seconds(history, orders.season)
     fits = []
     for fit in map_fits(partial(_estimate, orders=orders), jobs, seconds):
         fits.append(fit)

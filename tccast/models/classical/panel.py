@@ -141,3 +141,8 @@ def fit_panel(
         context.note(f"Seasonal naive stands in for {(~fitted).sum()} series with fewer than {fewest} values to fit.")
     inner = fit(replace(screened, targets=history.targets[fitted]), context) if fitted.any() else None
     return PanelForecaster(screen, fitted, inner, context.levels)
+
+
+def likelihood_seconds(history: History, season: int) -> float:
+    """Roughly what it takes one core to fit every target by maximum likelihood."""
+    return len(history.targets) * (3e-3 + 3e-7 * history.steps * (season + 5))

@@ -8,7 +8,7 @@ import numpy as np
 from tccast.core.forecast import Forecast
 from tccast.core.history import History
 from tccast.core.model import Context, Forecaster, Progress
-from tccast.models.classical.panel import normal_forecast
+from tccast.models.classical.panel import likelihood_seconds, normal_forecast
 from tccast.models.classical.parallel import map_fits, worker_count
 from tccast.models.classical.winters_choice import Forms, WintersFit, estimate
 from tccast.models.classical.winters_recursion import Recursion, variance_growth
@@ -20,7 +20,7 @@ def fit_winters(history: History, context: Context, form: str, damped: bool, hor
     values, season = history.values[history.targets], history.season
     scale = np.nanmean(np.abs(values), axis=1, keepdims=True)
     scale[scale == 0] = 1
-    seconds = len(values) * (3e-3 + 3e-7 * history.steps * (season + 5))
+    seconds = likelihood_seconds(history, season)
     count = max(worker_count(seconds), -(-values.size * (season + 7) // BLOCK_ENTRIES))
     blocks = np.array_split(values / scale, min(count, len(values)))
     fits: list[Forms] = []
