@@ -46,7 +46,12 @@ class Embedding(nn.Module):
         variables = [(name, len(list(group))) for name, group in groupby(columns)]
         self.names = [name for name, _ in variables]
         self.sizes = [size for _, size in variables]
-        self.maps = nn.ModuleList(nn.Linear(size, width) for size in self.sizes)
+        maps = [nn.Linear(size, width) for size in self.sizes]
+        self.maps = nn.ModuleList(maps)
+        for embed in maps:
+            # With torch's default the bias is as large as the signal, and the first steps go to finding the signal.
+            nn.init.normal_(embed.weight, std=embed.in_features**-0.5)
+            nn.init.zeros_(embed.bias)
 
     def forward(self, x: Tensor) -> list[Tensor]:
         parts = x.split(self.sizes, dim=-1) if self.sizes else ()
@@ -78,6 +83,9 @@ class InterpretableAttention(nn.Module):
         self.heads, self.horizon = heads, shape.horizon
         self.query, self.key = nn.Linear(width, width), nn.Linear(width, width)
         self.value, self.merge = nn.Linear(width, width // heads), nn.Linear(width // heads, width)
+        # Queries and keys start equal, so that a step first attends to those like it, such as the same weekday.
+        nn.init.orthogonal_(self.query.weight)
+        self.key.load_state_dict(self.query.state_dict())
         self.visible: Tensor
         visible = torch.ones(shape.horizon, shape.lookback + shape.horizon, dtype=torch.bool).tril(shape.lookback)
         self.register_buffer("visible", visible, persistent=False)

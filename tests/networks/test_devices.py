@@ -1,0 +1,146 @@
+"""Devices, precision and memory. Only the tests marked `gpu` need one."""
+
+import numpy as np
+import pytest
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
+
+from tccast.core.dataset import Covariate
+from tccast.core.errors import Unsuitable
+from tccast.core.options import TaskOptions
+from tccast.evaluation.backtest import context_for, shown
+from tccast.evaluation.planning import plan
+from tccast.models.catalogue import find
+from tccast.models.training import step
+from tccast.models.training.encoding import Encoding
+from tccast.models.training.windows import Windows
+from tccast.nets import device as devices
+from tccast.nets.lstm import LstmNetwork
+from tests.builders import dataset_of, evaluate, seasonal_values
+
+NAMES = ["lstm", "temporal_transformer", "tft", "patchtst"]
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
+
+
+def panel():
+    random = np.random.default_rng(0)
+    sizes = {"known": (1, 200), "past": (3, 200), "static": (3, 1)}
+    covariates = tuple(Covariate(role, role, random.normal(size=size)) for role, size in sizes.items())
+    return dataset_of(seasonal_values(3, 200), covariates=covariates, country="FR")
+
+
+def prepared(name, device="cpu", **settings):
+    covariates = {"covariates": True} if name in NAMES[:2] else {}
+    model, dataset = find(name).configure("quick", covariates | settings), panel()
+    task = plan(dataset, TaskOptions(horizon=3, lookback=6, season=7))
+    return model, shown(model, dataset, task).cut(task.first_origin), context_for(task, device=device)
+
+
+def step_and_windows(name, device):
+    model, history, context = prepared(name, dropout=0.1)
+    windows = Windows(Encoding(model, history, 100), history, context.lookback, True, device)
+    learn = step.TrainingStep(model, model.build(windows.shape(1)).to(device), torch.float32)
+    return learn, windows, windows.place(windows.pairs(1, 100)[:4])
+
+
+class OneDevice(TorchDispatchMode):
+    """Meta tensors accept some CPU operands that a GPU refuses or must wait for."""
+
+    def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+        tensors = [x for x in tree_leaves((args, kwargs)) if isinstance(x, torch.Tensor) and x.dim()]
+        assert all(tensor.is_meta for tensor in tensors), f"{function} was given a CPU tensor"
+        return function(*args, **(kwargs or {}))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_step_stays_on_its_device_and_never_reads_a_value_back(name):
+    """A meta tensor has no values, so reading one raises."""
+    learn, windows, pairs = step_and_windows(name, torch.device("meta"))
+    with OneDevice():
+        assert learn(windows.gather(pairs, 100), 1e-3).is_meta
+
+
+def test_the_device_check_catches_a_tensor_left_on_the_cpu():
+    with OneDevice(), pytest.raises(AssertionError, match="CPU tensor"):
+        torch.ones(3, device="meta")[torch.zeros(2, dtype=torch.int64)]
+
+
+@pytest.mark.parametrize("cuda, mps, chosen", [(True, True, "cuda:0"), (False, True, "mps"), (False, False, "cpu")])
+def test_auto_prefers_cuda_then_mps(monkeypatch, cuda, mps, chosen):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
+    assert str(devices.choose_device()) == chosen
+
+
+def test_a_missing_device_is_refused_with_the_choices():
+    model, history, context = prepared("lstm", device="cuda:99")
+    with pytest.raises(Unsuitable, match=r"no device 'cuda:99'\. Choose from: auto, .*cpu"):
+        model.fit(history, context)
+
+
+@pytest.mark.parametrize("units, width, chosen", [(1, 512, "bfloat16"), (1, 32, "float32"), (0, 512, "float32")])
+def test_auto_takes_bfloat16_only_for_a_wide_network_on_hardware_with_it(monkeypatch, units, width, chosen):
+    monkeypatch.setattr(devices, "has_bfloat16_units", lambda device: units)
+    assert devices.precision_name(devices.choose_precision("auto", torch.device("cpu"), width)) == chosen
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_bfloat16_reaches_the_loss_of_float32(name):
+    losses = {}
+    for precision in ("float32", "bfloat16"):
+        model, history, context = prepared(name, steps=2, precision=precision, learning_rate=1e-3)
+        model.fit(history, context)
+        losses[context.details["precision"]] = context.details["validation_loss"]
+    assert losses["bfloat16"] == pytest.approx(losses["float32"], rel=0.03)
+
+
+def memory_for(monkeypatch, windows):
+    forward = LstmNetwork.forward
+
+    def limited(network, inputs):
+        if len(inputs.values) > windows * (1 if torch.is_grad_enabled() else 4):
+            raise torch.OutOfMemoryError
+        return forward(network, inputs)
+
+    monkeypatch.setattr(LstmNetwork, "forward", limited)
+
+
+def test_running_out_of_memory_gives_smaller_batches_and_says_so(monkeypatch):
+    memory_for(monkeypatch, windows=10)
+    model, history, context = prepared("lstm", steps=2)
+    model.fit(history, context)
+    assert (context.details["batch"], context.details["steps"]) == (8, 8)
+    assert "The device ran out of memory, so training took batches of 8 windows, not 32." in context.notes
+
+
+def test_a_window_too_large_for_the_device_is_a_skip_with_a_remedy(monkeypatch):
+    memory_for(monkeypatch, windows=0)
+    model, history, context = prepared("lstm")
+    with pytest.raises(Unsuitable, match="Shorten the lookback"):
+        model.fit(history, context)
+
+
+@pytest.mark.gpu
+@needs_cuda
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+def test_a_network_learns_a_season_on_the_gpu(name, precision):
+    scores, _, context = evaluate(name, panel(), {"precision": precision}, horizon=7)
+    assert context.details["device"].startswith("cuda")
+    assert scores["mase"] < 1.1
+
+
+@pytest.mark.gpu
+@needs_cuda
+@pytest.mark.parametrize("name", NAMES)
+def test_a_step_never_makes_the_host_wait_for_the_gpu(name):
+    learn, windows, pairs = step_and_windows(name, torch.device("cuda"))
+    learn(windows.gather(pairs, 100), 1e-3)
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        loss = learn(windows.gather(pairs, 100), 1e-3)
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert loss.isfinite()
