@@ -1,6 +1,6 @@
 """Boosted trees on lags, rolling statistics, calendar and holidays: one model for all series and steps ahead."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
@@ -13,16 +13,18 @@ from tccast.core.model import Context, Forecaster, Input, PanelModel, Progress
 from tccast.core.options import Effort
 from tccast.models.boosting_features import LARGEST_FEATURE, Design, Table
 from tccast.models.boosting_learning import Examples, LinearStart, grow
-from tccast.models.regression_windows import draw, spans
+from tccast.models.features import holiday_counts
+from tccast.models.regression_windows import draw, evenly, spans
 
 if TYPE_CHECKING:
     from lightgbm import Booster
 
 UNVALIDATED_TREES = 20  # when the validation block has nothing to choose their number on
-STEPS_A_WINDOW = (2, 8)  # how many steps of its horizon a window is asked about: in a large panel, and a small one
+# How many steps of its horizon a training window is asked about: few in a large panel, for the sake of more windows.
+FEWEST_STEPS_A_WINDOW, MOST_STEPS_A_WINDOW = 2, 4
 VALIDATION_ROWS = 30_000
 LEAF_VALUES = 60  # distinct values of the series in a leaf
-EXPLAINED_ROWS = 64
+EXPLAINED_ROWS = 100
 FIRST_FIT_SHARE = 0.6  # of the progress bar
 
 
@@ -57,44 +59,43 @@ class Boosting(PanelModel):
     def fit(self, history: History, context: Context) -> Forecaster:
         training = history.cut(context.validation_start)
         design = Design.choose(training)
-        validation = self._examples(design, history, context.validation_start, VALIDATION_ROWS, context.seed)
-        most_trees = self.trees if validation else min(self.trees, UNVALIDATED_TREES)
-        return self.learn(design, training, context, validation, most_trees)
+        held = _sample(design, history, context.validation_start, VALIDATION_ROWS, history.horizon, context.seed)
+        validation = self._examples(held, history)
+        if validation is None:
+            context.note("The validation block has nothing to choose the number of trees on, so it is fixed.")
+            return self.learn(design, training, context, None, min(self.trees, UNVALIDATED_TREES))
+        return self.learn(design, training, context, validation, self.trees)
 
     def learn(
         self, design: Design, history: History, context: Context, validation: Examples | None, most_trees: int
     ) -> "Trees":
         """Learn from all of `history`, choosing the number of trees on `validation`."""
-        training = self._examples(design, history, 0, self.rows, context.seed)
-        if training is None:
-            return Trees(self, context, design, None, None, 0)
-        start = LinearStart.fit(training, history.horizon)
 
         def report(count: int, training_loss: float, validation_loss: float | None) -> None:
-            if history.steps > context.validation_start:
+            if history.steps > context.validation_start:  # the second fit has no validation loss to draw
                 context.report(Progress(FIRST_FIT_SHARE + (1 - FIRST_FIT_SHARE) * count / most_trees))
             else:
                 context.report(Progress(FIRST_FIT_SHARE * count / most_trees, count, training_loss, validation_loss))
 
-        parameters = self._parameters(training.table, context.seed)
-        booster, count = grow(training, validation, start, parameters, most_trees, report)
+        table = _sample(design, history, 0, self.rows, MOST_STEPS_A_WINDOW, context.seed)
+        training, explained = self._examples(table, history), table.take(evenly(len(table), EXPLAINED_ROWS))
+        del table
+        start, booster, count = None, None, 0
+        if training:
+            start = LinearStart.fit(training, history.horizon)
+            parameters = self._parameters(training.table, context.seed)
+            booster, count = grow(training, validation, start, parameters, most_trees, report)
         trees = Trees(self, context, design, start, booster, count)
-        context.details.update(trees=count, training_rows=len(training.table))
-        context.details["explanation"] = trees.explain(training.thinned(EXPLAINED_ROWS).table)
+        context.details.update(trees=count, training_rows=len(training.table) if training else 0)
+        if shares := trees.explain(explained, history):
+            context.details["explanation"] = {
+                "title": "What moves the forecast off the seasonal mean",
+                "values": shares,
+            }
         return trees
 
-    def _examples(self, design: Design, history: History, first_origin: int, most: int, seed: int) -> Examples | None:
-        """At most `most` rows from origins at or after `first_origin`; None if there is nothing to learn."""
-        starts, ends = spans(history.values)
-        firsts = np.maximum(starts + np.clip((ends - starts) // 3, 1, 2 * design.periods[0]), first_origin)
-        fewest, widest = (min(steps, history.horizon) for steps in STEPS_A_WINDOW)
-        rows, origins = draw(firsts, ends, most // fewest, seed)
-        if not len(rows):
-            return None
-        width = min(most // len(rows), history.horizon if first_origin else widest)
-        offsets = np.random.default_rng(seed).random((len(rows), width))
-        ahead = ((np.arange(width) + offsets) * history.horizon / width).astype(int)
-        table = Table.join(list(design.tables(history, rows, origins, ahead)))
+    def _examples(self, table: Table, history: History) -> Examples | None:
+        """The rows that have an answer and something to learn, if there are any."""
         steps = table.origins + table.ahead
         actual = history.values[table.series, np.minimum(steps, history.steps - 1)]
         usable = np.flatnonzero((steps < history.steps) & ~np.isnan(actual) & (table.scale > 0))
@@ -144,22 +145,47 @@ class Trees(Forecaster):
     def extend(self, history: History) -> Forecaster:
         return self.model.learn(Design.choose(history), history, self.context, None, self.count)
 
-    def explain(self, table: Table) -> dict[str, Any]:
-        """Each group of features' share of the mean absolute contribution."""
+    def explain(self, table: Table, history: History) -> dict[str, float]:
+        """Each group's share of a forecast's absolute contributions, averaged over the table's rows."""
+        groups: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(len(table)))
+        for feature, values in zip(table.features, self._contributions(table), strict=True):
+            groups[feature.group] += values * table.scale
+        effects, steps = self.design.effects, (np.arange(len(table)), table.origins + table.ahead)
+        for name, part in zip(
+            effects.owners, effects.parts(history, table.series, holiday_counts(history)), strict=True
+        ):
+            groups[name] += part[steps] - part.mean(axis=1)
+        sizes = np.abs(list(groups.values()))
+        shares = (sizes / np.where(sizes.any(axis=0), sizes.sum(axis=0), 1)).sum(axis=1)
+        ranked = sorted(zip(groups, shares, strict=True), key=lambda item: -item[1])
+        return {name: float(share / shares.sum()) for name, share in ranked if share > 0}
+
+    def _contributions(self, table: Table) -> np.ndarray:
+        """[features, rows]: the trees' SHAP values and the linear start's terms."""
         contributions = np.zeros(table.matrix.shape)
         if self.booster:
             contributions += np.asarray(self.booster.predict(table.matrix.T, 0, self.count, pred_contrib=True)).T[:-1]
         if self.start:
             linear = self.start.contributions(table)
             contributions[: len(linear)] += linear
-        groups: Counter[str] = Counter()
-        for feature, values in zip(table.features, contributions, strict=True):
-            groups[feature.group] += np.abs(values).mean()
-        total = sum(groups.values()) or 1.0
-        return {"title": "What moves the forecast", "values": {k: float(v / total) for k, v in groups.most_common()}}
+        return contributions
 
     def _correction(self, table: Table) -> np.ndarray:
         correction = self.start.predict(table) if self.start else np.zeros(len(table))
         if self.booster:
             correction += self.booster.predict(table.matrix.T, num_iteration=self.count)
         return correction
+
+
+def _sample(design: Design, history: History, first_origin: int, most: int, widest: int, seed: int) -> Table:
+    """At most `most` rows from origins at or after `first_origin`, up to `widest` steps from each."""
+    starts, ends = spans(history.values)
+    # Two seasons of past where a series has them to spare.
+    firsts = np.maximum(starts + np.clip((ends - starts) // 3, 1, 2 * design.periods[0]), first_origin)
+    rows, origins = draw(firsts, ends, most // min(FEWEST_STEPS_A_WINDOW, history.horizon), seed)
+    if not len(rows):  # a row without an answer still gives the table its columns
+        rows, origins = np.array([0]), np.array([history.steps])
+    width = min(most // len(rows), widest, history.horizon)
+    offsets = np.random.default_rng(seed).random((len(rows), width))
+    ahead = ((np.arange(width) + offsets) * history.horizon / width).astype(int)
+    return Table.join(list(design.tables(history, rows, origins, ahead)))

@@ -4,6 +4,7 @@ It is taken out of the past before lags and averages are computed, and put back 
 promotion does not pass for a higher level, and a continuous covariate is not cut into a tree's steps.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -19,36 +20,40 @@ FEWEST_PAIRS = 8
 
 @dataclass(frozen=True, eq=False)
 class Effects:
-    encoder: CovariateEncoder
-    slopes: np.ndarray  # [series, columns]: the encoder's columns, then holidays if there is a country
+    encoders: tuple[CovariateEncoder, ...]  # one for each known covariate
+    owners: tuple[str, ...]  # for each column, the covariate that it comes from
+    slopes: np.ndarray  # [series, columns]
 
     @classmethod
     def estimate(cls, history: History, period: int) -> Self:
         """Regress changes over one period on the inputs' changes, which cancels the level and the season."""
-        encoder = CovariateEncoder(history.known, history.steps)
-        effects = cls(encoder, np.zeros((len(history.series), len(encoder.names) + bool(history.country))))
-        if effects.slopes.size and history.steps > period:
+        encoders = tuple(CovariateEncoder((covariate,), history.steps) for covariate in history.known)
+        owners = [c.name for c, encoder in zip(history.known, encoders, strict=True) for _ in encoder.names]
+        owners += ["holidays"] if history.country else []
+        effects = cls(encoders, tuple(owners), np.zeros((len(history.series), len(owners))))
+        if owners:
             holidays = holiday_counts(history)
-            for rows in chunks(np.arange(len(history.series)), history.steps * effects.slopes.shape[1]):
-                values, inputs = history.values[rows], effects.inputs(history, rows, holidays)[:, : history.steps]
+            for rows in chunks(np.arange(len(history.series)), history.steps * len(owners)):
+                values = history.values[rows]
+                inputs = np.dstack(np.broadcast_arrays(*effects._columns(history, rows, holidays)))[:, : history.steps]
                 changes = values[:, period:] - values[:, :-period]
                 effects.slopes[rows] = _sparse_slopes(inputs[:, period:] - inputs[:, :-period], changes)
         return effects
 
-    def inputs(self, history: History, rows: np.ndarray, holidays: np.ndarray) -> np.ndarray:
-        """[rows or 1, steps + horizon, columns]."""
-        inputs = self.encoder.encode(tuple(covariate.select(rows) for covariate in history.known), len(holidays))
-        if not history.country:
-            return inputs
-        return np.dstack([inputs, np.broadcast_to(holidays.astype(np.float32), inputs.shape[:2])])
+    def parts(self, history: History, rows: np.ndarray, holidays: np.ndarray) -> Iterator[np.ndarray]:
+        """Each column's effect [rows, steps + horizon], in the data's units.
 
-    def total(self, history: History, rows: np.ndarray, holidays: np.ndarray) -> np.ndarray:
-        """[rows, steps + horizon], in the data's units."""
-        total = np.zeros((len(rows), len(holidays)))
-        # Column by column, because a matrix product's rounding depends on the shape of the batch.
-        for slopes, column in zip(self.slopes[rows].T, self.inputs(history, rows, holidays).T, strict=True):
-            total += slopes[:, None] * column.T
-        return total
+        They are added one by one, because a matrix product's rounding would depend on the shape of the batch.
+        """
+        for slopes, column in zip(self.slopes[rows].T, self._columns(history, rows, holidays), strict=True):
+            yield slopes[:, None] * column
+
+    def _columns(self, history: History, rows: np.ndarray, holidays: np.ndarray) -> Iterator[np.ndarray]:
+        """Each [rows or 1, steps + horizon]."""
+        for covariate, encoder in zip(history.known, self.encoders, strict=True):
+            yield from np.moveaxis(encoder.encode((covariate.select(rows),), len(holidays)), -1, 0)
+        if history.country:
+            yield holidays[None]
 
 
 def _sparse_slopes(inputs: np.ndarray, outputs: np.ndarray) -> np.ndarray:
@@ -58,7 +63,7 @@ def _sparse_slopes(inputs: np.ndarray, outputs: np.ndarray) -> np.ndarray:
     """
     observed = ~np.isnan(outputs)[..., None]
     pairs = np.maximum(observed.sum(axis=1, keepdims=True), 1)
-    joined = np.dstack([np.where(observed, inputs, 0), np.nan_to_num(outputs)])
+    joined = np.dstack([np.where(observed, inputs, 0), np.where(observed[..., 0], outputs, 0)])
     sums = joined.sum(axis=1, keepdims=True)
     products = joined.mT @ joined - sums.mT * sums / pairs  # about the means, so that a trend is no effect
     gram, cross, total = products[:, :-1, :-1], products[:, :-1, -1:], products[:, -1:, -1:]

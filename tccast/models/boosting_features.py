@@ -20,9 +20,9 @@ from tccast.models.boosting_lags import (
     prior_weights,
 )
 from tccast.models.features import calendar, holiday_counts
-from tccast.models.regression_windows import chunks
+from tccast.models.regression_windows import chunks, positions
 
-TABLE_ROWS = 100_000  # built at once
+ROW_CELLS = 20  # so that tables of 50,000 rows are built at once
 MOST_NAMED_SERIES = 32  # in a larger panel, the trees would use a series' identity to learn its noise
 LARGEST_FEATURE = 1e4
 
@@ -82,21 +82,18 @@ class Design:
         cycles = sorted({n for n in (history.season, *history.grid.seasons) if 1 < n < history.steps})
         periods = (1, *cycles) if history.season == 1 or not cycles else tuple(cycles)
         # A field that has not come round twice only numbers the training steps.
-        repeating = [name for name, (positions, _) in calendar(history).items() if _laps(positions, history) >= 2]
+        repeating = [name for name, (field, _) in calendar(history).items() if _laps(field, history) >= 2]
         return cls(periods, Effects.estimate(history, periods[0]), tuple(repeating))
 
     def tables(self, history: History, rows: np.ndarray, origins: np.ndarray, ahead: np.ndarray) -> Iterator[Table]:
         """Rows for the windows (rows, origins), sorted by row, each at its steps `ahead` [windows, steps], in order."""
-        builder, size = Builder(self, history), max(1, TABLE_ROWS // ahead.shape[1])
-        for series in chunks(np.unique(rows), history.steps * max(1, self.effects.slopes.shape[1] // 8)):
-            values, effect = history.values[series], None
-            if self.effects.slopes.size:
-                effect = self.effects.total(history, series, builder.holidays[0])
-                values = values - effect[:, : history.steps]
-            totals = Totals(values, self.periods)
-            first, end = np.searchsorted(rows, [series[0], series[-1] + 1])
-            for start in range(first, end, size):
-                part = slice(start, min(start + size, end))
+        builder = Builder(self, history)
+        widest = max((len(encoder.names) for encoder in self.effects.encoders), default=0)
+        for series in chunks(np.unique(rows), history.steps * max(1, widest // 8)):
+            values = history.values[series]
+            effect = sum(self.effects.parts(history, series, builder.holidays[0]), np.zeros((1, 1)))
+            totals = Totals(values - effect[:, : history.steps], values == 0, self.periods)
+            for part in chunks(positions(rows, series), ROW_CELLS * ahead.shape[1]):
                 past = Lookback(totals, np.searchsorted(series, rows[part])[:, None], origins[part, None], ahead[part])
                 yield builder.table(past, rows[part, None], effect)
 
@@ -120,17 +117,16 @@ class Builder:
             columns |= {Feature(name, "holidays"): self.holidays[shift] for shift, name in names.items()}
         return columns
 
-    def table(self, past: Lookback, series: np.ndarray, effect: np.ndarray | None) -> Table:
+    def table(self, past: Lookback, series: np.ndarray, effect: np.ndarray) -> Table:
         steps = past.origins + past.ahead
         base, scale = base_and_scale(past)
         priors = prior_weights(self.design.periods[0])
-        sized = {
-            Feature(name, name.split(",")[0], True, priors.get(name, 0)): v for name, v in corrections(past).items()
-        }
-        sized |= {Feature(name, name.split(",")[0]): v for name, v in conditions(past).items()}
-        if effect is not None:
-            sized[Feature("own effect", "own effect")] = effect[past.rows, steps]
-            base = base + effect[past.rows, steps]
+        sized = {_named(name, linear=True, prior=priors.get(name, 0)): v for name, v in corrections(past).items()}
+        sized |= {_named(name): values for name, values in conditions(past).items()}
+        if self.design.effects.owners:
+            group = "known covariates together" if self.history.known else "holidays"
+            sized[Feature("own effect", group)] = own = effect[past.rows, steps]
+            base = base + own
         sized[Feature("base forecast", "level")] = base
         inverse = 1 / np.where(scale > 0, scale, np.inf)
         columns = {feature: values * inverse for feature, values in sized.items()}
@@ -165,12 +161,16 @@ class Builder:
         }
 
 
+def _named(name: str, linear: bool = False, prior: float = 0.0) -> Feature:
+    return Feature(name, name.partition(",")[0], linear, prior)
+
+
 def _read(covariate: Covariate, series: np.ndarray, steps: np.ndarray) -> np.ndarray:
     values = covariate.values[series if len(covariate.values) > 1 else 0, np.maximum(steps, 0)]
     return np.where(steps < 0, np.nan, values)
 
 
-def _laps(positions: np.ndarray, history: History) -> int:
+def _laps(field: np.ndarray, history: History) -> int:
     """How many times the training steps come back to where they began."""
-    at_start = positions[: history.steps] == positions[0]
+    at_start = field[: history.steps] == field[0]
     return int(np.count_nonzero(at_start[1:] & ~at_start[:-1]))

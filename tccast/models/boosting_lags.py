@@ -1,6 +1,7 @@
 """Lags and rolling statistics of any window, each read from running totals in constant time."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -8,10 +9,10 @@ from tccast.core.history import fill_gaps
 from tccast.models.regression_windows import spans
 
 BASE_CYCLES = 4  # the base forecast averages this many seasons
-LEVEL_CYCLES = (1, 2, 8, 16, 52)
-SHAPE_CYCLES = (1, 2, 12, 52)
+LEVEL_CYCLES = (1, 2, 8, 16, 52, 260)
+SHAPE_CYCLES = (1, 2, 12, 52, 260)
 LONG_CYCLES = (1, 3, 8)
-ECHO_CYCLES = 3
+ECHO_CYCLES = 5
 DRIFT_CYCLES = (3, 12)
 RECENT_STEPS = 24  # the least that the recent half of the scale looks back
 FEWEST_CHANGES = 3
@@ -23,15 +24,15 @@ Columns = dict[str, np.ndarray]
 class Totals:
     """Running totals of some series. They start at step 0, so no later value can touch even their rounding."""
 
-    def __init__(self, values: np.ndarray, periods: tuple[int, ...]) -> None:
+    def __init__(self, values: np.ndarray, zeros: np.ndarray, periods: tuple[int, ...]) -> None:
         self.periods, self.starts = periods, spans(values)[0]
-        self.filled = fill_gaps(values, periods[0])
-        self.sums = {period: _running(self.filled, period) for period in {1, *periods}}
-        self.zeros = _running(values == 0)
+        filled = fill_gaps(values, periods[0])
+        self.sums = {period: _running(filled, period) for period in {1, *periods}}
+        self.zeros = _running(zeros)
         self.changes, self.pairs = {}, {}
         for period in self.sums:
             changes = np.full(values.shape, np.nan)
-            changes[:, period:] = np.abs(values[:, period:] - self.filled[:, :-period])
+            changes[:, period:] = np.abs(values[:, period:] - filled[:, :-period])
             gaps = np.isnan(changes)
             changes[gaps] = 0
             self.changes[period], self.pairs[period] = _running(changes), _running(~gaps)
@@ -49,7 +50,7 @@ class Lookback:
     origins: np.ndarray
     ahead: np.ndarray
 
-    @property
+    @cached_property
     def starts(self) -> np.ndarray:
         return np.minimum(self.totals.starts[self.rows], self.origins - 1)
 
@@ -118,34 +119,53 @@ def base_and_scale(past: Lookback) -> tuple[np.ndarray, np.ndarray]:
 
 
 def corrections(past: Lookback) -> Columns:
-    """Ways in which the future may differ from the base forecast, in the data's units."""
+    """Ways in which the future may differ from the base forecast, in the data's units. Names start with a group."""
     season, *long_periods = past.totals.periods
-    level, shape = past.level(season, BASE_CYCLES), past.shape(season, BASE_CYCLES)
+    level = past.level(season, BASE_CYCLES)
     columns = {f"level, last {n * season}": past.level(season, n) - level for n in LEVEL_CYCLES}
-    lag = (past.cycles(season, BASE_CYCLES) + 1) / 2 + past.ahead // season  # the base forecast's mean age, in seasons
-    for n in DRIFT_CYCLES:
-        span = np.clip(past.cycles(season, n + 1) - 1, 1, None)
-        drift = lag * (past.mean(season) - past.mean(season, span * season)) / span
-        columns[f"trend, last {(n + 1) * season}"] = drift
+    columns |= {f"trend, last {(n + 1) * season}": _drift(past, n) for n in DRIFT_CYCLES}
     if season > 1:
-        columns |= {f"season, last {n * season}": past.shape(season, n) - shape for n in SHAPE_CYCLES}
-        # Near 1 where the season explains nothing, so that only such series shed their seasonal shape.
-        seasonal, stepwise = past.change(season, EVER), past.change(1, EVER)
-        doubt = np.fmin(seasonal / np.where(stepwise > 0, stepwise, np.nan), 1) ** 4
-        columns["season, doubtful"] = doubt * shape
-        columns["season, growing"] = drift * np.clip(shape / np.where(level > 0, level, np.inf), -1, 1)
-        for length in sorted({1, min(3, season - 1), season // 2}):
-            columns[f"latest, last {length}"] = doubt * (past.mean(length) - level)
-            columns[f"growth, last {length} on {season} before"] = past.growth(length, season)
+        columns |= _seasonal_corrections(past, level)
     for period in long_periods:
-        for n in LONG_CYCLES:
-            excess = past.shape(period, n) - past.shape(season, max(1, n * period // season))
-            columns[f"long season, {n} of {period}"] = np.where(past.cycles(period, 1) > 0, excess, 0)
-        for length in sorted({1, season}):
-            columns[f"growth, last {length} on {period} before"] = past.growth(length, period)
-        for width in (season, BASE_CYCLES * season):
-            if 2 * width < period:
-                columns[f"long season, {width} around {period}"] = past.echo(period, width, BASE_CYCLES * season)
+        columns |= _long_corrections(past, period)
+    return columns
+
+
+def _drift(past: Lookback, cycles: int) -> np.ndarray:
+    """What the base forecast misses by being old, if the trend of the last cycles goes on."""
+    season = past.totals.periods[0]
+    age = (past.cycles(season, BASE_CYCLES) + 1) / 2 + past.ahead // season
+    span = np.maximum(past.cycles(season, cycles + 1) - 1, 1)
+    return age * (past.mean(season) - past.mean(season, span * season)) / span
+
+
+def _seasonal_corrections(past: Lookback, level: np.ndarray) -> Columns:
+    season = past.totals.periods[0]
+    shape = past.shape(season, BASE_CYCLES)
+    columns = {f"season, last {n * season}": past.shape(season, n) - shape for n in SHAPE_CYCLES}
+    # Near 1 where the season explains nothing, so that only such series shed their seasonal shape.
+    seasonal, stepwise = past.change(season, EVER), past.change(1, EVER)
+    doubt = np.fmin(seasonal / np.where(stepwise > 0, stepwise, np.nan), 1) ** 4
+    columns["season, doubtful"] = doubt * shape
+    relative_shape = np.clip(shape / np.where(level > 0, level, np.inf), -1, 1)
+    columns["season, growing"] = _drift(past, DRIFT_CYCLES[-1]) * relative_shape
+    for length in sorted({1, min(3, season - 1), season // 2}):
+        columns[f"latest values, last {length}"] = doubt * (past.mean(length) - level)
+        columns[f"latest values, last {length} against {season} before"] = past.growth(length, season)
+    return columns
+
+
+def _long_corrections(past: Lookback, period: int) -> Columns:
+    """From a cycle longer than the season: the week in hourly data, the year in daily data."""
+    season, group, columns = past.totals.periods[0], f"cycle of {period} steps", {}
+    for n in LONG_CYCLES:
+        excess = past.shape(period, n) - past.shape(season, n * period // season)
+        columns[f"{group}, last {n}"] = np.where(past.cycles(period, 1) > 0, excess, 0)
+    for length in sorted({1, season}):
+        columns[f"{group}, last {length} against one before"] = past.growth(length, period)
+    for width in (season, BASE_CYCLES * season):
+        if 2 * width < period:
+            columns[f"{group}, {width} around the step"] = past.echo(period, width, BASE_CYCLES * season)
     return columns
 
 

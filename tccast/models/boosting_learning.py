@@ -6,20 +6,24 @@ few small trees are enough for what is not linear.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from tccast.models.boosting_features import Table
+from tccast.models.regression_windows import evenly
 
 if TYPE_CHECKING:
     from lightgbm import Booster
 
 SMOOTHING = 0.1  # errors below this many scale units count as squared, which gives the absolute error a curvature
+OVERSHOOT = 0.3
 PRIOR_EVIDENCE = 100  # the prior weights count as much as this many values of the series
 LINEAR_ROWS = 30_000
 REWEIGHTINGS = 5
-PATIENCE = 20
+PATIENCE = 20  # trees without a better validation loss
+REPORT_EVERY = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,14 +36,21 @@ class Examples:
     squared: bool
 
     def thinned(self, most: int) -> Self:
-        if len(self.table) <= most:
-            return self
-        rows = np.sort(np.random.default_rng(0).choice(len(self.table), most, replace=False))
+        rows = evenly(len(self.table), most)
         return type(self)(self.table.take(rows), self.wanted[rows], self.lowest[rows], self.squared)
 
     def loss(self, corrections: np.ndarray) -> float:
         errors = np.maximum(corrections - self.wanted, self.lowest)
         return float(np.mean(errors**2 if self.squared else np.abs(errors)))
+
+    def metric(self, corrections: np.ndarray, _: object) -> tuple[str, float, bool]:
+        """The loss as LightGBM asks for it."""
+        return "loss", self.loss(corrections), False
+
+    @cached_property
+    def _overshoot(self) -> np.ndarray:
+        """Zeros are aimed at from a little below. Smoothing would otherwise leave every closed day just above zero."""
+        return ((self.lowest == 0) * (0 if self.squared else OVERSHOOT)).astype(np.float32)
 
     def weights(self, corrections: np.ndarray) -> np.ndarray:
         """Least squares with these weights is a step towards the least loss."""
@@ -47,7 +58,7 @@ class Examples:
 
     def derivatives(self, corrections: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """LightGBM's own L1 objective sorts every leaf, and knows nothing of the floor."""
-        corrections = corrections.astype(np.float32)
+        corrections = corrections.astype(np.float32) + self._overshoot
         weights = self.weights(corrections)
         return weights * np.maximum(corrections - self.wanted, self.lowest), weights
 
@@ -99,39 +110,46 @@ def grow(
     report: Callable[[int, float, float | None], None],
 ) -> tuple["Booster | None", int]:
     """The trees, and how many of them to use: as many as did best on `validation`, which may be none."""
-    import lightgbm
-
-    table = training.table
-    data = lightgbm.Dataset(
-        table.matrix.T,
-        training.wanted,
-        init_score=start.predict(table),
-        categorical_feature=[index for index, feature in enumerate(table.features) if feature.categorical],
-        params=parameters,
-    ).construct()
-    if not most or not any(data.feature_num_bin(index) > 1 for index in range(len(table.features))):
+    booster = _empty_booster(training, validation, start, parameters) if most else None
+    if booster is None:
         return None, 0
-    booster = lightgbm.Booster(parameters, data)
-    losses = []
-    if validation:
-        opening = start.predict(validation.table)
-        held = data.create_valid(validation.table.matrix.T, validation.wanted, init_score=opening, params=data.params)
-        booster.add_valid(held, "validation")
-        losses.append(validation.loss(opening))
+    losses = [validation.loss(start.predict(validation.table))] if validation else []
     for count in range(1, most + 1):
         if booster.update(fobj=lambda corrections, _: training.derivatives(corrections)):
-            break
+            break  # nothing is left to split
         if validation:
-            losses.append(
-                booster.eval_valid(lambda corrections, _: ("loss", validation.loss(corrections), False))[0][2]
-            )
-        if count % 5 == 1:
-            loss = booster.eval_train(lambda corrections, _: ("loss", training.loss(corrections), False))[0][2]
-            report(count, loss, losses[-1] if losses else None)
+            losses.append(booster.eval_valid(validation.metric)[0][2])
+        if count % REPORT_EVERY == 1:
+            report(count, booster.eval_train(training.metric)[0][2], losses[-1] if losses else None)
         if validation and count - np.argmin(losses) >= PATIENCE:
             break
     best = int(np.argmin(losses)) if validation else booster.current_iteration()
     return (booster.free_dataset() if best else None), best
+
+
+def _empty_booster(
+    training: Examples, validation: Examples | None, start: LinearStart, parameters: dict[str, Any]
+) -> "Booster | None":
+    """None if there are too few rows for any feature to be split."""
+    from lightgbm import Booster, Dataset
+
+    features = training.table.features
+
+    def dataset(examples: Examples, reference: Dataset | None) -> Dataset:
+        return Dataset(
+            examples.table.matrix.T,
+            examples.wanted,
+            reference,
+            init_score=start.predict(examples.table),
+            categorical_feature=[index for index, feature in enumerate(features) if feature.categorical],
+            params=parameters,
+        )
+
+    data = dataset(training, None).construct()
+    if all(data.feature_num_bin(index) < 2 for index in range(len(features))):
+        return None
+    booster = Booster(parameters, data)
+    return booster.add_valid(dataset(validation, data), "validation") if validation else booster
 
 
 def _linear(table: Table) -> np.ndarray:

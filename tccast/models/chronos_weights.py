@@ -31,12 +31,14 @@ def locate(source: str, report: Callable[[float], None]) -> Path:
     import huggingface_hub as hub
 
     try:
-        if not all(isinstance(hub.try_to_load_from_cache(source, name), str) for name in (CONFIG, WEIGHTS)):
-            # A download retries for minutes, on a timeout that the environment can override. This asks once.
-            hub.get_hf_file_metadata(hub.hf_hub_url(source, CONFIG), timeout=PATIENCE_SECONDS)
-            hub.hf_hub_download(source, CONFIG, tqdm_class=_bar(lambda share: None))
-            hub.hf_hub_download(source, WEIGHTS, tqdm_class=_bar(report))
-        return Path(hub.hf_hub_download(source, WEIGHTS, local_files_only=True)).parent
+        # Not `hf_hub_download(local_files_only=True)`, which may still make a request of its own.
+        cached = [hub.try_to_load_from_cache(source, name) for name in (CONFIG, WEIGHTS)]
+        if all(isinstance(path, str) for path in cached):
+            return Path(str(cached[0])).parent
+        # A download retries for minutes, on a timeout that the environment can override. This asks once.
+        hub.get_hf_file_metadata(hub.hf_hub_url(source, CONFIG), timeout=PATIENCE_SECONDS)
+        hub.hf_hub_download(source, CONFIG, tqdm_class=_bar(lambda share: None))
+        return Path(hub.hf_hub_download(source, WEIGHTS, tqdm_class=_bar(report))).parent
     except Exception as error:  # the hub's client lets through the errors of whichever HTTP library it is built on
         raise Unsuitable(
             f"'{source}' could not be fetched: {_cause(error)}. Check the name and the connection, or put its "

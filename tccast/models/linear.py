@@ -12,7 +12,7 @@ from tccast.core.forecast import Forecast
 from tccast.core.history import History, fill_gaps
 from tccast.core.model import Context, Forecaster, PanelModel
 from tccast.models.features import location_and_scale
-from tccast.models.regression_windows import chunks, draw, spans
+from tccast.models.regression_windows import chunks, draw, positions, spans
 
 PENALTIES = 10.0 ** np.arange(2, -6.1, -0.5)  # strongest first, so that it wins a tie
 UNVALIDATED_PENALTY = 0.1
@@ -87,7 +87,7 @@ class Windows:
             values = ((history.values[series] - mean) / scale).astype(np.float32)
             past = _windows(fill_gaps(values, history.season), lookback, 0)
             future = _windows(values, 0, history.horizon)
-            for part in chunks(np.arange(*np.searchsorted(rows, [series[0], series[-1] + 1])), lookback):
+            for part in chunks(positions(rows, series), lookback + history.horizon):
                 place = np.searchsorted(series, rows[part]), origins[part]
                 inputs[part], level = _centred(past[place])
                 outputs[part] = future[place] - level

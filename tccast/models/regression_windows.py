@@ -13,16 +13,20 @@ def spans(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.where(observed.any(axis=1), observed.argmax(axis=1), steps), steps - observed[:, ::-1].argmax(axis=1)
 
 
+def evenly(count: int, most: int, seed: int = 0) -> np.ndarray:
+    """The positions up to `count`, in order: all of them, or `most`."""
+    if count <= most:
+        return np.arange(count)
+    # One from each equal stretch, at random: a fixed stride could fall in step with the season.
+    edges = np.arange(most + 1) * count // most
+    return np.random.default_rng(seed).integers(edges[:-1], edges[1:])
+
+
 def draw(low: np.ndarray, high: np.ndarray, most: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
     """(rows, origins) with low[row] <= origin < high[row], in order: all of them, or `most` spread evenly."""
     counts = np.maximum(high - low, 0)
     ends = np.cumsum(counts)
-    if ends[-1] <= most:
-        picks = np.arange(ends[-1])
-    else:
-        # One from each equal stretch, at random: a fixed stride could fall in step with the season.
-        edges = np.arange(most + 1) * ends[-1] // most
-        picks = np.random.default_rng(seed).integers(edges[:-1], edges[1:])
+    picks = evenly(int(ends[-1]), most, seed)
     rows = np.searchsorted(ends, picks, side="right")
     return rows, low[rows] + picks - (ends - counts)[rows]
 
@@ -31,3 +35,8 @@ def chunks(rows: np.ndarray, cells: int) -> Iterator[np.ndarray]:
     """`rows`, a few at a time, when each needs `cells` numbers."""
     size = max(1, CHUNK_CELLS // cells)
     return (rows[start : start + size] for start in range(0, len(rows), size))
+
+
+def positions(rows: np.ndarray, chunk: np.ndarray) -> np.ndarray:
+    """Where the sorted `rows` hold one chunk of their distinct values."""
+    return np.arange(*np.searchsorted(rows, [chunk[0], chunk[-1] + 1]))

@@ -9,6 +9,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
+import tccast
 from tccast.core.dataset import About, Covariate
 from tccast.core.errors import Unsuitable
 from tccast.core.history import History
@@ -129,6 +130,21 @@ def test_a_perfect_covariate_helps_only_when_declared_known():
         dataset = dataset_of(50 + 10 * driver, covariates=(Covariate("driver", role, driver),))
         errors[role] = evaluate("chronos2", dataset, horizon=14, origins=2, season=7)[0]["mae"]
     assert errors["known"] < 1.5 < 6 < errors["past"]
+
+
+@pytest.mark.parametrize("name", ["chronos", "chronos2"])
+def test_white_noise_is_forecast_at_its_floor(name):
+    weights = folder(ChronosBolt if name == "chronos" else Chronos2)
+    values = np.random.default_rng(0).normal(100, 10, (2, 300))
+    error = evaluate(name, dataset_of(values), {"weights": str(weights)}, horizon=28, origins=3, season=1)[0]["mae"]
+    assert 0.98 < error / np.abs(values[:, -84:] - 100).mean() < 1.1
+
+
+@pytest.mark.parametrize("name", ["chronos", "chronos2"])
+def test_the_real_pharmacy_is_forecast_well(name, real_data):
+    settings = {"weights": str(folder(ChronosBolt if name == "chronos" else Chronos2))}
+    dataset = tccast.load(real_data / "salesdaily.csv")
+    assert evaluate(name, dataset, settings, horizon=28, origins=6, season=7)[0]["mase"] <= 0.8
 
 
 def test_constant_empty_and_far_from_zero_series_keep_their_values():
