@@ -30,7 +30,7 @@ def seasonal_profiles(dataset: Dataset, row: int = 0, season: int = 1) -> dict[s
         if step < DAY <= span / 2:
             cycles["Hour of the day"] = stamps.hour
         if step <= DAY and span >= 14 * DAY:
-            cycles["Day of the week"] = pd.Categorical.from_codes(stamps.dayofweek, WEEKDAYS)
+            cycles["Day of the week"] = pd.Categorical.from_codes(stamps.day_of_week, WEEKDAYS)
         if step < 360 * DAY and span >= 720 * DAY:
             cycles["Month of the year"] = pd.Categorical.from_codes(stamps.month - 1, MONTHS)
     if season > 1 and (not cycles or season not in dataset.grid.seasons):

@@ -134,10 +134,11 @@ def _ids(table: Table, labels: list[str]) -> tuple[str, ...]:
 
     most = count(names)
     for name in names:
-        if count([name]) == most:
+        if count([name]) == most and "" not in table.encoded(name)[1]:
             return (name,)
     for name in reversed(list(names)):
-        if count([other for other in names if other != name]) == most:
+        others = [other for other in names if other != name]
+        if count(others) == most and any("" not in table.encoded(other)[1] for other in others):
             names.remove(name)
     return tuple(names)
 

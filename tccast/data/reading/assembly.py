@@ -50,7 +50,7 @@ def assemble(records: Records, placement: Placement, journal: Journal) -> Datase
     limits.check("values (series times steps)", len(series) * len(placement.stamps), "Pass --series or --resample.")
     cells = Cells(records, placement)
     rule = _rule(records, placement, cells, journal)
-    is_log = placement.events or cells.repeats > 0.3 * len(cells.flat)
+    is_log = placement.events if journal.options.resample else cells.repeats > 0.3 * len(cells.flat)
     absent = journal.options.absent or ("zero" if is_log and rule == "sum" else "unknown")
     journal.settle(absent=absent)
     values = np.empty((len(records.targets), *cells.shape))
@@ -73,8 +73,8 @@ def assemble(records: Records, placement: Placement, journal: Journal) -> Datase
 def _rule(records: Records, placement: Placement, cells: Cells, journal: Journal) -> Rule | None:
     options = journal.options
     rule = options.duplicates
-    if rule is None and options.resample and (not cells.repeats or all(map(ADDITIVE.within, records.targets))):
-        rule = "sum" if cells.repeats or placement.events and all(map(ADDITIVE.within, records.targets)) else None
+    if rule is None and options.resample and all(map(ADDITIVE.within, records.targets)):
+        rule = "sum"
     if not cells.repeats:
         return rule
     if rule is None:

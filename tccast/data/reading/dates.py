@@ -23,6 +23,8 @@ STAMP = "datetime64[us]"
 CLOCK = (
     r"^(?:(?P<day>.*?)[\st,_:]+)??(?P<hour>\d{1,2})[:h](?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?(?P<rest>.*)$"
 )
+# What may follow a time: am or pm, a zone or an offset, a year, and the end of a range.
+AFTER_CLOCK = r"( ?[ap]\.? ?m\.?)? ?[a-z]{0,4}( ?[-+]\d\d?(:?\d\d)?)?( \d{4})?( (-|to) [^,;\t]+)?( ?[(\[][^,;]*[)\]])?"
 REWRITES = {
     r"^((?:19|20)\d{6})[t _:]?(\d\d)(\d\d)(\d\d)(z?)$": r"\1 \2:\3:\4\5",
     r"^((?:19|20)\d{6})[t _:]?(\d\d):?(\d\d)(z?)$": r"\1 \2:\3\4",
@@ -38,12 +40,12 @@ PERIOD_WORDS |= {"w": "W", "wk": "W", "week": "W", "m": "M", "mm": "M", "h": "H"
 FILLERS = {"st", "nd", "rd", "th", "of", "de", "er", "fy", "年", "月", "日", "년", "월", "일", "г"}
 # How each reading of the digits is described. Of those that fit equally well, the first is taken.
 ORDERS = {
+    "fiscal": "years that span two calendar years",
     "dmy": "day first",
     "mdy": "month first",
     "ym": "year and month",
     "ymd": "year first",
     "yw": "year and ISO week",
-    "fiscal": "years that span two calendar years",
 }
 ANY = "any"
 Day = tuple[date, int]  # where a period starts, and roughly how many days it lasts
@@ -166,7 +168,7 @@ def _from_years(numbers: np.ndarray, name: str, journal: Journal) -> Times:
     else:
         months = np.floor(numbers * 12 + 0.1)
     journal.note(f"Read {quoted(name)} as years, with the month in the fraction.")
-    return Times((months - 1970 * 12).astype("timedelta64[M]").__radd__(np.datetime64(0, "M")).astype(STAMP))
+    return Times((np.datetime64(0, "M") + (months - 1970 * 12).astype("timedelta64[M]")).astype(STAMP))
 
 
 def _duration(seconds: np.ndarray) -> np.ndarray:
@@ -185,7 +187,8 @@ def _from_text(texts: pd.Series, name: str, journal: Journal) -> Times:
     # Stamps can be many, but their days are few enough to read one by one.
     codes, pairs = pd.factorize(parts["day"].where(parts["hour"] != "", lowered) + "\n" + parts["rest"])
     days, rests = zip(*(pair.split("\n") for pair in pairs), strict=True)
-    starts, spans = _days([_day_text(*pair) for pair in zip(days, rests, strict=True)], name, journal)
+    day_texts = [_day_text(*pair) for pair in zip(days, rests, strict=True)]
+    starts, spans = _days(day_texts, name, journal, "D" if len(texts) > 4 * len(pairs) else None)
     wall = starts[codes] + _since_midnight(parts)
     offsets = _duration(np.array([_offset(rest) for rest in rests]))[codes]
     known = ~np.isnat(offsets[~np.isnat(wall)])
@@ -216,6 +219,8 @@ def _day_text(day: str, rest: str) -> str:
     """The day can also follow the time, or only its year: 'Mon Jan 1 00:00:00 UTC 2024'."""
     if not day:
         return re.sub(r"^ ?[ap]m", "", rest) if re.match(r" ?([ap]m)?,? \w", rest) else ""
+    if not re.fullmatch(AFTER_CLOCK, rest):
+        return ""
     year = re.fullmatch(r"(?: [a-z]+| [-+]\d{4})?( \d{4})", rest)
     return day + year[1] if year else day
 
@@ -228,8 +233,11 @@ def _offset(rest: str) -> float:
     return 3600 * ZONES.get(named[1] if named else "", np.nan)
 
 
-def _days(texts: list[str], name: str, journal: Journal) -> tuple[np.ndarray, np.ndarray]:
-    """The start and span of each, in the order of digits that reads the most of them."""
+def _days(texts: list[str], name: str, journal: Journal, frequency: str | None) -> tuple[np.ndarray, np.ndarray]:
+    """The start and span of each, in the order of digits that reads the most of them.
+
+    Days that each hold many stamps are expected to follow one another: then `frequency` is daily.
+    """
     readings = [_readings(text) for text in texts]
     found = {order for reading in readings for order in reading}
     orders = [order for order in ORDERS if order in found] or [ANY]
@@ -239,8 +247,8 @@ def _days(texts: list[str], name: str, journal: Journal) -> tuple[np.ndarray, np
     days = {order: [reading.get(order) or reading.get(ANY) for reading in readings] for order in orders}
     most = max(sum(map(bool, read)) for read in days.values())
     starts = {order: _starts(read, texts) for order, read in days.items() if sum(map(bool, read)) == most}
-    order = _most_regular(starts, texts, name) if len(starts) > 1 else next(iter(starts))
-    if order != ANY:
+    order = _most_regular(starts, texts, name, frequency) if len(starts) > 1 else next(iter(starts))
+    if order not in (ANY, "ym"):
         flag = "--day-first" if order in ("dmy", "mdy") else "--date-format"
         journal.note(f"Read the dates in {quoted(name)} as {ORDERS[order]} ({flag}).")
         journal.settle(day_first={"dmy": True, "mdy": False}.get(order, journal.options.day_first))
@@ -262,12 +270,12 @@ def _starts(days: list[Day | None], texts: list[str]) -> np.ndarray:
     return starts.to_numpy()
 
 
-def _most_regular(starts: dict[str, np.ndarray], texts: list[str], name: str) -> str:
+def _most_regular(starts: dict[str, np.ndarray], texts: list[str], name: str, frequency: str | None) -> str:
     if "yw" in starts and PARTS["week"].within(name):
         return "yw"
-    scores = {order: regularity(stamps) for order, stamps in starts.items()}
+    scores = {order: regularity(stamps, frequency) for order, stamps in starts.items()}
     close = [order for order in starts if scores[order] >= 0.8 * max(scores.values())]
-    if "dmy" in close and "mdy" in close:
+    if "dmy" in close and "mdy" in close and not re.match(r"\d+\.\d+\.", texts[0]):  # dots always mean day first
         differ = np.flatnonzero((starts["dmy"] != starts["mdy"]) & ~np.isnat(starts["dmy"]))
         if len(differ):
             one, other = (f"{pd.Timestamp(starts[order][differ[0]]):%d %B %Y}" for order in ("dmy", "mdy"))
@@ -300,7 +308,7 @@ def _readings(text: str) -> dict[str, Day]:
     """Every valid way to read a day or a longer period, by order of digits."""
     text = re.sub(r"^(.{7,}?)(?: [-–] | to | bis |/(?=\d{4}-\d\d-)).{6,}$|\(.\)$", r"\1", text)  # a range's start
     numbers, words = re.findall(r"\d+", text), re.findall(r"[^\W\d_]+", text)
-    if not 0 < len(numbers) <= 3 or re.search(r"^[-+$€£(<]|[%$€£]|^\d+,\d+$", text):
+    if not 0 < len(numbers) <= 3 or re.search(r'^[-+(<]|[%$€£;|\t"]|^[^a-z]*,[^a-z]*$|,(?!\d{4}$)\d', text):
         return {}
     months = [month for word in words if (month := month_number(word))]
     others = [word for word in words if not month_number(word) and word not in FILLERS and word not in WEEKDAYS]

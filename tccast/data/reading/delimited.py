@@ -122,7 +122,10 @@ def _head(data: bytes, delimiter: str) -> tuple[list[list[str]], list[int]]:
         nonlocal position
         for line in _lines(data):
             position += len(line.encode())
-            yield line.replace('"', "") if line.startswith("#") and line.count('"') % 2 else line
+            if line.startswith("#") and (delimiter == " " or line.count('"') % 2):  # a comment, not cells
+                yield '"' + line.strip().replace('"', "") + '"\n'
+            else:
+                yield line
 
     for row in _split(lines(), delimiter):
         rows.append([cell.strip().rstrip(",") for cell in row])
@@ -184,9 +187,11 @@ def _parsed(body: memoryview, delimiter: str, width: int) -> pa.Table:
 
 def _check_quotes(cells: pa.Table, rows: np.ndarray, delimiter: str) -> None:
     """An unclosed quote swallows the rows after it into one cell."""
-    swallowed = rf"[\r\n]([^\r\n]*{re.escape(delimiter)}){{{min(cells.num_columns - 1, 3)}}}"
+    mark = re.escape(delimiter)
+    swallowed = rf"[\r\n]([^\r\n]*{mark}){{{min(cells.num_columns - 1, 3)}}}"
     for column in cells.columns:
         if pc.any(pc.match_substring(column, "\n")).as_py():
-            position = pc.index(pc.match_substring_regex(column, swallowed + r"[^\r\n]*\d"), True).as_py()
+            rowlike = (pc.match_substring_regex(column, pattern) for pattern in (swallowed, rf"\d{mark}|{mark}\d"))
+            position = pc.index(pc.and_(*rowlike), True).as_py()
             if position >= 0:
                 raise ReadError(f"Row {rows[position]} opens a quote that runs into the next rows. Close or remove it.")

@@ -40,7 +40,9 @@ def from_down(table: Table, journal: Journal) -> Records:
     taken = {*time, *(name for names in named.values() for name in names)}
     free = [name for name in table.columns if name not in taken]
     ids = named["id"] or (
-        find_keys(table, times.wall, free, journal) if time else tuple(filter(SERIES_ID.equal, free))[:1]
+        find_keys(table, times.wall, [*free, *named["static"]], journal)
+        if time
+        else tuple(filter(SERIES_ID.equal, free))[:1]
     )
     free = [name for name in free if name not in ids]
 
@@ -49,7 +51,7 @@ def from_down(table: Table, journal: Journal) -> Records:
     if strangers and not ids:
         table.named(strangers, "target")
     if wanted := [name for name in options.series if table.find(name) is None] + strangers:
-        labels = [name for name in free[:SEARCHED_COLUMNS] if is_text(table.columns[name])]
+        labels = [name for name in list(table.columns)[:SEARCHED_COLUMNS] if is_text(table.columns[name])]
         try:
             kept = wanted_rows(table, wanted, ids, labels, "--series")
         except InputError:
@@ -98,7 +100,11 @@ def _columns(
     picked = tuple(filter(None, map(table.find, options.series)))
     names = options.target or picked or guess_targets(numbers, usable, is_long or is_log, journal)
     if not names and not options.resample:
-        raise no_target(list(table.columns))
+        # A lone column of numbers is the series, whatever its name suggests.
+        names = tuple(name for name in reasons if numbers.is_numeric(name) and not numbers.is_empty(name))
+        if len(names) != 1:
+            raise no_target(list(table.columns))
+    reasons = {name: reason for name, reason in reasons.items() if name not in names}
     targets = {name: numbers.without_codes(numbers.values(name, strict=True), name, strict=True) for name in names}
     if not targets:
         targets = {COUNT: np.ones(len(table))}
@@ -125,7 +131,7 @@ def _columns(
         journal.note(f"Left out {reason}", name)
     places = {name: place for place, name in enumerate(table.columns)}
     fields.sort(key=lambda field: places[field.name])
-    journal.settle(target=names, ignore=(*options.ignore, *(name for name in reasons if name not in targets)))
+    journal.settle(target=names, ignore=(*options.ignore, *reasons))
     journal.settle(**{role: tuple(field.name for field in fields if field.role == role) for role in ROLES})
     return targets, tuple(fields)
 

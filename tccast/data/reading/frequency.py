@@ -43,12 +43,12 @@ def distinct(stamps: np.ndarray) -> pd.DatetimeIndex:
     return pd.DatetimeIndex(pd.unique(stamps)).dropna().sort_values()
 
 
-def regularity(stamps: np.ndarray) -> float:
+def regularity(stamps: np.ndarray, frequency: str | None) -> float:
     """The share of their grid that these days fill."""
     days = distinct(stamps)
     if len(days) < 2:
         return 0.0
-    frequency = infer(days) or "D"
+    frequency = frequency or infer(days) or "D"
     step = 1.4 * DAY if frequency == "B" else seconds(frequency)
     return min(1.0, len(days) / (gaps(days).sum() / step + 1))
 
@@ -75,12 +75,12 @@ def _monthly(days: pd.DatetimeIndex) -> str | None:
 
 def _daily(days: pd.DatetimeIndex) -> str | None:
     apart = (gaps(days) // DAY).astype(int)
-    step, usual, weekdays = int(np.gcd.reduce(apart)), np.median(apart), np.bincount(days.dayofweek, minlength=7)
+    step, usual, weekdays = int(np.gcd.reduce(apart)), np.median(apart), np.bincount(days.day_of_week, minlength=7)
     if step % 7 == 0 or (usual == 7 and weekdays.max() >= 0.7 * len(days)):  # holidays move a weekly figure by a day
         return str(to_offset(f"{max(step // 7, 1)}W-{WEEKDAYS[weekdays.argmax()]}").freqstr)
     if set(days.day) == {1, 15}:
         return "SMS"
-    if step > 1:
+    if step > 1 and len(days) > 3:
         return f"{step}D"
     if usual > 3:
         return None
@@ -118,7 +118,7 @@ def snapped(stamps: pd.DatetimeIndex, frequency: str) -> pd.DatetimeIndex:
     if alias[0] in "MQY":
         return days + pd.offsets.MonthEnd(0) if alias[1] == "E" else days - pd.to_timedelta(days.day - 1, "D")
     if alias[0] == "W":
-        return days + pd.to_timedelta((WEEKDAYS.index(alias[2:]) - days.dayofweek + 3) % 7 - 3, "D")
+        return days + pd.to_timedelta((WEEKDAYS.index(alias[2:]) - days.day_of_week + 3) % 7 - 3, "D")
     return days if alias in ("D", "B", "SMS") else stamps.round(frequency)
 
 

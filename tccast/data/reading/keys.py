@@ -36,9 +36,7 @@ def find_keys(table: Table, stamps: np.ndarray, free: Sequence[str], journal: Jo
 
     found = list(keys)
     while candidates and (left := repeats(found)):
-        best = min(
-            candidates, key=lambda name: (-round(_density(part, time, [*found, name]), 1), repeats([*found, name]))
-        )
+        best = max(candidates, key=lambda name: round(_density(part, time, [*found, name]), 1))
         candidates.remove(best)
         if left - repeats([*found, best]) > (0.01 if found or KEY.within(best) else 0.1):
             found.append(best)
@@ -73,8 +71,11 @@ def _density(table: Table, time: np.ndarray, names: list[str]) -> float:
 def _codes(table: Table, name: str) -> np.ndarray:
     """A pivot table prints a key only on its first row."""
     codes, labels = table.encoded(name)
-    if "" in labels and labels[0] != "" and (np.bincount(codes)[labels != ""] == 1).all() and len(labels) > 2:
-        return codes[np.maximum.accumulate(np.where((labels == "")[codes], 0, np.arange(len(codes))))]
+    if "" in labels and labels[0] != "" and len(labels) > 2:
+        printed = np.flatnonzero((labels != "")[codes])
+        lengths = np.diff(printed, append=len(codes))
+        if len(printed) == len(labels) - 1 and lengths.min() > 1:
+            return np.repeat(codes[printed], lengths)
     return codes
 
 
@@ -88,7 +89,7 @@ def series_keys(table: Table, names: Sequence[str]) -> tuple[np.ndarray, tuple[s
     first = np.zeros(key.max() + 1, int)
     first[key[::-1]] = np.arange(len(key))[::-1]
     cells = [table.encoded(name)[1][codes[first]] for name, codes in zip(names, columns, strict=True)]
-    return key, tuple(distinct_names([JOINER.join(c or "(blank)" for c in row) for row in zip(*cells, strict=True)]))
+    return key, tuple(distinct_names([JOINER.join(filter(None, row)) or "(blank)" for row in zip(*cells, strict=True)]))
 
 
 def wanted_rows(

@@ -242,29 +242,33 @@ def _may_be_grouped(cells: pa.ChunkedArray) -> bool:
 
 
 def _affixes(frames: pd.Series) -> tuple[np.ndarray, list[str]]:
-    """The factor that the signs around each number give it. A second unit or currency makes a cell unreadable."""
+    """The factor that the signs around each number give it. A second or a stray unit makes a cell unreadable."""
     codes, distinct = pd.factorize(frames)
-    factors, remarks, unit = np.ones(len(distinct)), [], None
-    for code in np.argsort(-np.bincount(codes), kind="stable"):
-        before, after = distinct[code].split("#")
-        suffix = after.strip(" -") if re.fullmatch(_FLAG, after.strip()) else after.strip(" -)")
-        if "-" in before + after or "(" in before:
+    factors, units, remarks = np.ones(len(distinct)), [], []
+    is_scaled = any(frame.endswith(("#k", "#K")) for frame in distinct)
+    for code, frame in enumerate(distinct):
+        before, after = frame.split("#")
+        suffix = after.strip() if re.fullmatch(_FLAG, after.strip()) else after.strip(" -)")
+        scale = SCALES.get(suffix.upper() if is_scaled and after in ("m", "b") else suffix.rstrip("."))
+        if "-" in frame or "(" in before:
             factors[code] = -1
             remarks += ["Read numbers in brackets as negative in"] * ("(" in before)
         if "<" in before:
             factors[code] /= 2
             remarks.append("Read values below a bound, such as <1, as half of it in")
-        if suffix.rstrip(".") in SCALES and (after[0] != " " or len(suffix) > 1 or suffix in "MB"):
-            factors[code] *= SCALES[suffix.rstrip(".")]
+        if scale and after not in (" K", " T"):  # kelvin, tonnes
+            factors[code], suffix = factors[code] * scale, ""
             remarks.append("Multiplied out thousands, millions and billions (K, M, B) in")
-            suffix = ""
         elif re.fullmatch(_FLAG, suffix):
-            remarks.append("Dropped the flags after values in")
             suffix = ""
-        if sign := before.strip("'(<+- ") + suffix:
-            unit = unit or sign
-            factors[code] *= 1 if sign == unit else np.nan
-            remarks.append(f"Dropped the unit {quoted(unit)} and kept the numbers as written in")
+            remarks.append("Dropped the flags after values in")
+        units.append(before.strip("'(<+- ") + suffix)
+    uses = pd.Series(np.bincount(codes)).groupby(units).sum()
+    if len(named := uses.drop("", errors="ignore")):
+        usual = named.idxmax()
+        is_stray = usual.isalpha() and 2 * uses[usual] < uses.get("", 0)
+        factors[[unit != "" and (unit != usual or is_stray) for unit in units]] = np.nan
+        remarks += [f"Dropped the unit {quoted(usual)} and kept the numbers as written in"] * (not is_stray)
     return factors[codes], list(dict.fromkeys(remarks))
 
 

@@ -50,7 +50,7 @@ def place(records: Records, journal: Journal) -> Placement:
         raise ReadError(f"Every row has the time {stamps[0]}, and a series needs more. Check --time.")
     frequency = parse_frequency(options.frequency, "frequency") if options.frequency else infer(stamps)
     if frequency and frequency.endswith("W"):
-        frequency += f"-{WEEKDAYS[np.bincount(stamps.dayofweek).argmax()]}"
+        frequency += f"-{WEEKDAYS[np.bincount(stamps.day_of_week).argmax()]}"
     if options.resample:
         return _resampled(records, stamps, codes, moments, frequency, zone, journal)
     if frequency is None and (options.absent or options.duplicates) and stamps.is_normalized:

@@ -11,9 +11,10 @@ from tccast.data.reading.journal import Journal, listed, quoted
 from tccast.data.reading.numbers import Numbers, is_marker
 from tccast.data.reading.records import Field
 from tccast.data.reading.timing import holds_dates
-from tccast.data.reading.vocabulary import CALENDAR, KEY, PLACE, REMARK, ROW_NUMBER, SWITCH, UNNAMED, VALUES
+from tccast.data.reading.vocabulary import CALENDAR, KEY, PLACE, REMARK, ROW_NUMBER, SWITCH, UNNAMED, VALUES, words
 
 MOST_CATEGORIES = 200
+SHARED = ({"id", "static"}, {"time", "known"}, {"time", "past"})  # the roles that one column can combine
 
 
 def unusable(numbers: Numbers, name: str) -> str | None:
@@ -25,15 +26,11 @@ def unusable(numbers: Numbers, name: str) -> str | None:
     if not numbers.is_numeric(name):
         return "other dates" if holds_dates(numbers.table, name) else "remarks" if REMARK.within(name) else None
     values = numbers.parsed(name).values
-    is_index = name == next(iter(numbers.table.columns)) and len(numbers.table.columns) > 1
-    if (ROW_NUMBER.equal(name) or UNNAMED.equal(name)) and not (values % 1 != 0).any() and len(values) > 2:
-        counts = (np.abs(np.diff(values)) == 1).mean() > 0.9
-        is_headed = numbers.journal.guesses.get("header_row") != 0
-        if counts or (
-            is_headed
-            and (is_index or "index" in name.lower() and "level" in name)
-            and name.lower() not in ("x", "index")
-        ):
+    if (ROW_NUMBER.equal(name) or UNNAMED.equal(name)) and not (values % 1 != 0).any():
+        # A saved pandas index has no name, and need not count up once rows were filtered or sorted.
+        has_header = numbers.journal.guesses.get("header_row") != 0
+        is_index = has_header and words(name) in ("column 1", "unnamed 0", "index level 0")
+        if is_index or np.count_nonzero(np.abs(np.diff(values)) == 1) > 0.8 * (len(values) - 1):
             return "row numbers"
     if KEY.within(name) and not (values % 1 > 0).any() and not UNNAMED.equal(name):
         return "identifiers"
@@ -103,7 +100,7 @@ def refuse_overlap(roles: dict[str, tuple[str, ...]]) -> None:
     seen: dict[str, str] = {}
     for role, names in roles.items():
         for name in names:
-            if seen.setdefault(name, role) != role and {seen[name], role} not in ({"id", "static"}, {"time", "known"}):
+            if seen.setdefault(name, role) != role and {seen[name], role} not in SHARED:
                 raise ReadError(f"{quoted(name)} is named by both --{seen[name]} and --{role}. Keep one of them.")
 
 

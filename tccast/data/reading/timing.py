@@ -26,7 +26,7 @@ def find_time(table: Table, journal: Journal) -> tuple[str, ...]:
     options = journal.options
     if options.time:
         return table.named(options.time, "time")
-    taken = {*options.target, *options.id, *options.known, *options.past, *options.static, *options.ignore}
+    taken = {*options.target, *options.id, *options.static, *options.ignore}
     names = [name for name in table.columns if name not in taken]
     names = list(dict.fromkeys([*names[:SEARCHED_COLUMNS], *names[-3:], *filter(DATE.within, names)]))
     dates = [name for name in names if holds_dates(table, name)]
@@ -73,7 +73,9 @@ def _numbered_time(table: Table, names: list[str]) -> list[str]:
             sample = [text for text in table.sample(name) if re.search(r"\d", text)]
             is_temperature = name == "T" and name != names[0]
             if len(set(sample)) > 1 and 2 * sum(map(_is_plain, sample)) > len(sample) and not is_temperature:
-                if family != DATE.within or _counts_up(sample):
+                if len(table.columns) > 1 and (
+                    _counts_up(sample) or (family != DATE.within and name.lower() != "data")
+                ):
                     return [name]
     sample = [text for text in table.sample(names[0]) if _is_plain(text)] if len(names) > 1 else []
     dated = all(is_date(text) and len(text) in (4, 6, 8) or re.fullmatch(r"1\d{9}(000)?", text) for text in sample)
@@ -109,9 +111,14 @@ def _part_columns(table: Table, names: list[str]) -> dict[str, str]:
     for name in names:
         if part := _part_of(table, name):
             parts.setdefault(part, name)
-    if not parts and all(map(UNNAMED.equal, names)):  # without a header, only the customary order tells
-        for part, name in zip(("year", "month", "day", "hour"), names[:-1], strict=False):
-            if not _fits(table, name, part) or (part == "day" and len(table.encoded(name)[1]) < 28):
+    if "year" not in parts:  # without names, only the customary order tells
+        for part, name in zip(("year", "month", "day", "hour"), list(table.columns)[:-1], strict=False):
+            if (
+                name not in names
+                or not UNNAMED.equal(name)
+                or not _fits(table, name, part)
+                or (part == "day" and len(table.encoded(name)[1]) < 28)
+            ):
                 break
             parts[part] = name
     return parts

@@ -39,7 +39,7 @@ _PARTS = {
     "month": "month|mnth|mon|mo|mm|monat|mois|mes|mese|maand|月|месяц",
     "week": "week|wk|iso week|week ?of ?year|woche|kw|kalenderwoche|semaine|semana|settimana",
     "yearday": "doy|day ?of ?year|yday",
-    "day": "day|dy|dd|day ?of ?month|tag|jour|dia|giorno|dag|日",
+    "day": "day|date|dy|dd|day ?of ?month|tag|jour|dia|giorno|dag|日",
     "hour": "hour|hr|hh|he|hour (?:ending|beginning|of day)|stunde|heure|hora|ora|uur|time|uhrzeit|zeit|hhmm|时|時",
     "minute": "minute|mi|mn|minuto",
     "second": "second|sec|ss",
@@ -62,7 +62,7 @@ ROW_NUMBER = Names(r"|index|idx|instant|id|no|nr|row|row ?(?:id|names?|number|nu
 UNNAMED = Names(r"column \d+|unnamed \d+|index level \d+")
 SERIES_ID = Names("unique id|item id|series|series (?:id|name)|ts id|ticker|symbol")
 KEY = Names(
-    "id|ids|code|key|nbr|sku|ean|upc|zip|postcode|fips"
+    "(?:id|code|key|nbr|sku|ean|upc|zip|postcode|fips)$|^id [a-z]+$"
     "|^(?:store|shop|item|product|article|dept|department|branch|site|station|sensor|meter|region|zone|filiale"
     "|magasin|invoice|order|receipt|ticket|transaction|customer)(?: no| nr| num| number)?$"
 )

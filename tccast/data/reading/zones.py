@@ -83,7 +83,7 @@ def _zone_of_offsets(instants: np.ndarray, offsets: np.ndarray) -> str:
 def _zone_of_changes(wall: np.ndarray, series: np.ndarray) -> str | None:
     """A zone whose skipped hours are all absent and whose repeated hours all come twice."""
     stamps = distinct(wall)
-    nights = stamps[(stamps.dayofweek == 6) & (stamps.hour < 6) & stamps.month.isin([3, 4, 9, 10, 11])]
+    nights = stamps[(stamps.day_of_week == 6) & (stamps.hour < 6) & stamps.month.isin([3, 4, 9, 10, 11])]
     if len(nights) < 3 or gaps(stamps).min() < 60 or np.median(gaps(stamps)) > HOUR:
         return None
     at_night = pd.DatetimeIndex(wall).isin(nights)
