@@ -20,7 +20,7 @@ def driven(role):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_season_is_forecast_better_than_by_repeating_it(name):
     dataset = dataset_of(seasonal_values(noise=2, steps=400))
-    assert evaluate(name, dataset, BRIEF, **SHORT)[0]["mae"] < evaluate("seasonal_naive", dataset, **SHORT)[0]["mae"]
+    assert evaluate(name, dataset, **SHORT)[0]["mae"] < evaluate("seasonal_naive", dataset, **SHORT)[0]["mae"]
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -158,12 +158,11 @@ class Training:
     @torch.no_grad()
     def _validate(self) -> float:
         self.network.eval()
-        batches = (
-            self.windows.gather(p, self.end) for p in self._validation.split(INFERENCE_BATCHES * self.budget.batch)
-        )
-        loss, count = sum(
-            torch.stack([self.step.summed_loss(batch), batch.observed.sum()]) for batch in batches
-        ).tolist()
+        totals = torch.zeros(2, device=self.windows.device)
+        for pairs in self._validation.split(INFERENCE_BATCHES * self.budget.batch):
+            batch = self.windows.gather(pairs, self.end)
+            totals += torch.stack([self.step.summed_loss(batch), batch.observed.sum()])
+        loss, count = totals.tolist()
         return loss / count
 
     def _diverged(self, step: int, best_step: int) -> None:

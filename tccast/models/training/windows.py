@@ -38,7 +38,7 @@ class Windows:
 
     def shape(self, quantiles: int) -> Shape:
         groups, _, channels = self._values.shape
-        names = {
+        names: dict[str, Any] = {
             role: tuple(name for name, columns in variables for _ in range(columns.shape[2]))
             for role, variables in self._variables.items()
         }
@@ -47,7 +47,7 @@ class Windows:
 
     def pairs(self, first: int, end: int) -> np.ndarray:
         """[windows, 2]: the origins from `first` on with a real value in their lookback, and one ahead before `end`."""
-        observed = self._learnable[:, :end].any(axis=2)
+        observed = self._learnable[:, :end].max(axis=2)
         seen = np.pad(observed.cumsum(axis=1, dtype=np.int32), ((0, 0), (1, 0)))
         origins = np.arange(first, end)
         behind = seen[:, origins] - seen[:, np.maximum(origins - self.lookback, 0)]
