@@ -1,0 +1,1 @@
+"""Timings and accuracy, measured by hand on a quiet machine. See docs/performance.md."""
