@@ -1,5 +1,7 @@
 """Small imitations of publishers' exports. The numbers are made up."""
 
+# ruff: noqa: E501
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -203,6 +205,17 @@ EXPORTS = {
     ),
     "fiscal years": (
         "Year,Revenue\n2009-10,1\n2010-11,2\n2011-12,3\n2012-13,4\n", {}, ["Revenue"], "YS-JAN", "2009-01-01", [1, 2, 3, 4],
+    ),
+    "metatrader": (
+        "<DATE>\t<TIME>\t<OPEN>\n" + "".join(f"2024.01.02\t0{h}:00:00\t{h}.5\n" for h in range(3)),
+        {}, ["<OPEN>"], "h", "2024-01-02", [0.5, 1.5, 2.5],
+    ),
+    "values that look like years": (
+        "".join(f"{1990 + y},{2000 + 3 * y}\n" for y in range(9)), {}, ["column 2"], "YS-JAN", "1990-01-01", range(2000, 2027, 3),
+    ),
+    "two downloads joined": (
+        "date,a\n2024-01-01,1\ndate,a\n" + "".join(f"2024-01-0{d},{d}\n" for d in range(2, 9)),
+        {}, ["a"], "D", "2024-01-01", range(1, 9),
     ),
     "shops by number": (
         "date,101,102\n2024-01-01,1,2\n2024-01-02,3,4\n", {}, ["101", "102"], "D", "2024-01-01", [1, 3],

@@ -91,7 +91,10 @@ def test_drifting_stamps_are_moved_to_their_steps_with_a_note(load):
     assert any(note.startswith("Moved") for note in dataset.about.notes)
 
 
-@pytest.mark.parametrize("text", ["y\n3\n1\n\n4\n", "3\n1\nNA\n4\n", ",y\n0,3\n1,1\n2,\n3,4\n", "t,y\n0,3\n1,1\n3,4\n"])
+@pytest.mark.parametrize(
+    "text",
+    ["y\n3\n1\n\n4\n", "3\n1\nNA\n4\n", ",y\n0,3\n1,1\n2,\n3,4\n", "t,y\n0,3\n1,1\n3,4\n"],
+)
 def test_a_table_without_dates_has_numbered_steps(load, text):
     dataset = load(text)
     assert dataset.grid.frequency is None
@@ -99,7 +102,9 @@ def test_a_table_without_dates_has_numbered_steps(load, text):
 
 
 def test_the_index_of_a_frame_can_hold_the_time_and_the_ids(load):
-    assert load(pd.DataFrame({"a": [1, 2, 3]}, pd.period_range("2024Q1", periods=3, freq="Q"))).grid.frequency == "QS-JAN"
+    assert (
+        load(pd.DataFrame({"a": [1, 2, 3]}, pd.period_range("2024Q1", periods=3, freq="Q"))).grid.frequency == "QS-JAN"
+    )
     index = pd.MultiIndex.from_product([pd.Categorical(["x", "NA"]), pd.date_range("2024", periods=3)])
     assert load(pd.DataFrame({"v": range(6)}, index)).series == ("x", "NA")
 

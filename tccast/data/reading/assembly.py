@@ -53,12 +53,12 @@ def assemble(records: Records, placement: Placement, journal: Journal) -> Datase
     is_log = placement.events if journal.options.resample else cells.repeats > 0.3 * len(cells.flat)
     absent = journal.options.absent or ("zero" if is_log and rule == "sum" else "unknown")
     journal.settle(absent=absent)
-    values = np.empty((len(records.targets), *cells.shape))
-    for block, (name, column) in zip(values, records.targets.items(), strict=True):
+    blocks = np.empty((len(records.targets), *cells.shape))
+    for block, (name, column) in zip(blocks, records.targets.items(), strict=True):
         block[:] = cells.spread(column, rule)
         if rule == "sum":
             _drop_short_sums(block, name, column, cells, placement, absent, journal)
-    values = values.reshape(len(series), -1)
+    values = blocks.reshape(len(series), -1)
     first, end = _extent(values, records, placement, journal)
     _account_for_gaps(values[:, first:end], cells.present[:, first:end], series, absent, journal)
     covariates = [_covariate(field, records, cells, rule, first, end) for field in records.fields]

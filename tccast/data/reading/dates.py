@@ -129,7 +129,7 @@ def _from_format(texts: pd.Series, form: str) -> Times:
 
 
 def _from_numbers(texts: pd.Series, name: str, journal: Journal) -> Times | None:
-    """Epochs, spreadsheet serials, fractions of years and step numbers. Years and 20240131 are left to the text path."""
+    """Epochs, spreadsheet serials, fractions of years and step numbers. Years and 20240131 are read as text."""
     numeric = texts.str.fullmatch(r"-?\d+([.,]\d+)?([eE][-+]?\d+)?")
     if 2 * numeric.sum() <= texts.str.contains(r"\d").sum():
         return None
@@ -385,7 +385,7 @@ def _all_digits(numbers: list[str]) -> Forms:
         case [1 | 2, 4]:
             return {"ym": _day(numbers[1], first, span=30), "yw": _week(numbers[1], first)}
         case [4, 1 | 2, 1 | 2]:
-            return {ANY: _day(*numbers[:2], numbers[2])}
+            return {ANY: _day(first, numbers[1], numbers[2])}
         case [1 | 2, 1 | 2, 2 | 4]:
             _, second, last = numbers
             forms = {"dmy": _day(last, second, first), "mdy": _day(last, first, second)}

@@ -56,7 +56,7 @@ def _as_utf8(data: bytes, journal: Journal) -> bytes:
             raise ReadError(f"The file is not text in {quoted(encoding)}. Name its --encoding.") from error
     if encoding != "utf-8":
         journal.note(f"Read the text as {encoding} (--encoding).")
-    if re.match(rb'\s*(<[?!a-zA-Z][^\n,;]*>|<[?!]|%PDF|\{\s*"|\[\s*[\[{])', data[:200]):
+    if re.match(rb'(?i)\s*(<([?!]|html|head|body|meta|table|div)|%PDF|\{\s*"|\[\s*[\[{])', data[:200]):
         raise ReadError("The file is a web page, JSON, XML or PDF, not a table. Export the data as CSV or Excel.")
     if len(re.findall(rb"[\x01-\x08\x0e-\x19]", data[:4096])) > 3:
         raise ReadError("The file is not text, a workbook or Parquet. Export the data as CSV, Excel or Parquet.")

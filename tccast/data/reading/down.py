@@ -96,7 +96,8 @@ def _columns(
     reasons = {name: reason for name in free if (reason := unusable(numbers, name))}
     usable = [name for name in free if name not in reasons]
     is_long = bool(journal.guesses["id"])
-    is_log = not is_long and 0 < len(pd.unique(times.wall)) < 0.7 * len(table)
+    is_log = not is_long and len(pd.unique(times.wall)) < 0.7 * len(table)
+    is_log |= bool(options.resample) and "identifiers" in reasons.values()
     picked = tuple(filter(None, map(table.find, options.series)))
     names = options.target or picked or guess_targets(numbers, usable, is_long or is_log, journal)
     if not names and not options.resample:

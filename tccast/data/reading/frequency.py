@@ -63,10 +63,10 @@ def infer(stamps: pd.DatetimeIndex) -> str | None:
 
 def _monthly(days: pd.DatetimeIndex) -> str | None:
     months, apart = np.diff(days.year * 12 + days.month), (gaps(days) // DAY).astype(int)
-    same_day = days.day.nunique() == 1
-    at_ends = days.is_month_end.all() or (days.day.min() >= 25 and not same_day)
+    same_day = np.bincount(days.day).max() > 0.9 * len(days)
+    at_ends = days.is_month_end.mean() > 0.9 or (days.day.min() >= 25 and not same_day)
     weeks_apart = np.gcd.reduce(apart) % 7 == 0 and not (same_day or at_ends)
-    if months.min() == 0 or np.median(apart) < 28 or (weeks_apart and np.ptp(apart) != 7):
+    if (months == 0).mean() > 0.1 or np.median(apart) < 28 or (weeks_apart and np.ptp(apart) != 7):
         return None
     step, edge, month = int(np.gcd.reduce(months)), "E" if at_ends else "S", MONTHS[days[0].month - 1]
     alias = f"{step // 12}Y{edge}-{month}" if step % 12 == 0 else f"Q{edge}-{month}" if step == 3 else f"{step}M{edge}"

@@ -86,7 +86,12 @@ class _Shape:
         filled = [row for row, cells in enumerate(self.rows) if any(cells)]
         flags = "".join("01"[self.is_data[row]] for row in filled)
         starts = (flags.find("1" * length) for length in (5, 3, 2, 1))
-        return next((filled[start] for start in starts if start >= 0), min(filled[0] + 1, len(self.rows)))
+        first = next((filled[start] for start in starts if start >= 0), None)
+        if first is None:
+            return min(filled[0] + 1, len(self.rows))
+        # A faulty row soon after the start must not hide the rows before it.
+        alike = [row for row in range(first) if self.is_data[row] and self.kinds[row] == self.kinds[first]]
+        return next((row for row in alike if all(map(any, self.rows[row:first]))), first)
 
     def time_header(self) -> int | None:
         """The row that lists the periods, when time runs across the columns."""
@@ -94,7 +99,13 @@ class _Shape:
         for row, following in pairwise(filled):
             if row > self.first_data + 3:
                 break
-            if _lists_periods(self.rows[row]) and not _lists_periods(self.rows[following]):
+            cells, below = self.rows[row], self.rows[following]
+            # In a row of data, the time has another time beneath it.
+            continues = any(
+                pair == ("date", "date") for pair in zip(self.kinds[row], self.kinds[following], strict=True)
+            )
+            continues |= bool(period_label(cells[0]) and period_label(below[0]))
+            if not continues and _lists_periods(cells) and not _lists_periods(below):
                 return row
         return None
 
@@ -123,7 +134,7 @@ class _Shape:
             described = (
                 bool(self.dated) and kinds[self.anchor] == "text" and not re.match(r"\d", self.rows[row][self.anchor])
             )
-            holds_data = {"number", "date"} & set(kinds) or kinds == ["marker"]
+            holds_data = {"number", "date"} & set(kinds) or (set(kinds) == {"marker"} and not self.dated)
             if holds_data and not described:
                 return row
         return header + 1
@@ -154,12 +165,9 @@ def _lists_periods(row: list[str]) -> bool:
         if not any(2 * strides.count(stride) > len(strides) for stride in (1, -1, 5, 10)):
             return False
     others = sum(kind(cell) == "number" and not period_label(cell) for cell in cells)
-    return len(set(periods)) >= 2 and 4 * len(set(periods)) > len(years) / 3 and not others and _mostly(periods)
-
-
-def _mostly(periods: list[str]) -> bool:
-    """Mostly distinct, unless they are years that stand above their months."""
-    return all(map(str.isdigit, periods)) or 2 * len(set(periods)) > len(periods)
+    # Years may repeat, as they can stand above their months.
+    is_varied = len(set(periods)) > (1 if len(years) == len(periods) else max(1, len(periods) / 2))
+    return is_varied and not others
 
 
 def _across(rows: Rows, row: int) -> Header:

@@ -48,5 +48,5 @@ def listed(names: Iterable[object], most: int = 6) -> str:
     return ", ".join(map(quoted, distinct[:most])) + more
 
 
-def counted(count: float, noun: str) -> str:
+def counted(count: float | np.integer, noun: str) -> str:
     return f"{int(count):,} {noun}{'s' * int(count != 1)}"

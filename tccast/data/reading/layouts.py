@@ -32,9 +32,14 @@ def find_layout(table: Table, journal: Journal) -> Layout:
         return "grid"
     periods = period_columns(table, guessing=True)
     others = [name for name in table.columns if name not in periods][:SEARCHED_COLUMNS]
-    if len(periods) < 2 or options.time or set(periods) & set(options.target):
+    yearless = sum(bool(month_number(name)) for name in others) >= 6
+    if (len(periods) < 2 and not yearless) or options.time or set(periods) & set(options.target):
         return "down"
-    return "down" if any(_is_time(table, name) for name in others) else "across"
+    if any(_is_time(table, name) for name in others):
+        return "down"
+    if len(periods) < 2:
+        raise ReadError("The header lists months without a year. Add a column Year, or pass --layout untimed.")
+    return "across"
 
 
 def _is_time(table: Table, name: str) -> bool:

@@ -18,12 +18,13 @@ MARKER = (
     r"(?i:|n\.?/?[adc]\.?|nan|nat|null|none|nil|missing|no data|not available|<na>|\\n|k\.a\.|x|\[[a-z]\]|\(na\)"
     r"|[-–—.*?/…]+|: ?[a-z]{0,3}|#[a-z/0]+[!?]?|[-+]?inf(?:inity)?)"
 )
-_CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪฿₫₴]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|BRL|ZAR|kr\.?|Rs\.?|Fr\.)"
+_CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪฿₫₴]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|kr\.?|Rs\.?|Fr\.)"
 _FLAG = r"[bcdefinprsuvz]{1,3}|[EPRF]|\([A-Za-z]{1,3}\)|\[[A-Za-z]{1,3}\]|[*†‡]+"
+_UNIT = r"%|‰|°[CF]?|[A-Za-zµłč元円]{1,4}[23]?(?:/[a-zA-Z]{1,3}3?)?\.?"
 NUMBER = (
     rf"^(?P<before>['(<+\- ]*(?:{_CURRENCY}[(+\- ]*)?)"
     r"(?P<digits>(?:\d+(?:[ ']\d{3})*(?:[.,]\d+)*\.?|[.,]\d+)(?:[eE][-+]?\d+)?)"
-    rf"(?P<after> ?-?\)? ?(?:{_FLAG}|{_CURRENCY}|%|‰|°[CF]?|[A-Za-zµłč元円]{{1,4}}[23]?(?:/[a-zA-Z]{{1,3}}3?)?\.?)?\)?-?)$"
+    rf"(?P<after> ?-?\)? ?(?:{_FLAG}|{_CURRENCY}|{_UNIT})?\)?-?)$"
 )
 SPELLINGS = {
     "point": r"(?:\d*|[1-9]\d{0,2}(?:,\d{2,3})*,\d{3})(?:\.\d*)?(?:[eE][-+]?\d+)?",
@@ -97,9 +98,10 @@ class Numbers:
                 SPELLINGS,
             )
         if parsed.unread and (strict or not parsed.is_numeric):
+            cell = quoted(parsed.unread[0])
             raise Ambiguous(
-                f"Row {self.table.rows[parsed.first_unread]} of column {quoted(name)} holds {quoted(parsed.unread[0])}, "
-                f"which is not a number. Correct it, or make it a gap with --missing {quoted(parsed.unread[0])}.",
+                f"Row {self.table.rows[parsed.first_unread]} of column {quoted(name)} holds {cell}, which is not a "
+                f"number. Correct it, or make it a gap with --missing {cell}.",
                 "missing",
                 parsed.unread[:5],
             )

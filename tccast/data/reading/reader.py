@@ -30,7 +30,8 @@ class Reading:
 
 def read(source: Path | pd.DataFrame, options: ReadOptions, title: str | None = None) -> Reading:
     """Raises ReadError, which carries the columns and sheets that were found before it."""
-    journal, columns, preview = Journal(options), (), None
+    journal, preview = Journal(options), None
+    columns: tuple[str, ...] = ()
     try:
         _settle_country(journal)
         table = from_frame(source) if isinstance(source, pd.DataFrame) else from_file(source, journal)

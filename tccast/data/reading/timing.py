@@ -68,18 +68,20 @@ def _best_date(table: Table, names: list[str]) -> str:
 
 def _numbered_time(table: Table, names: list[str]) -> list[str]:
     """A column of numbers is the time if its name says so, or if it comes first and can be nothing else."""
+    if len(table.columns) == 1 or not names:
+        return []
     for family in (DATE.equal, PARTS["year"].equal, STEP.equal, TIME.equal, DATE.within):
         for name in filter(family, names):
             sample = [text for text in table.sample(name) if re.search(r"\d", text)]
-            is_temperature = name == "T" and name != names[0]
-            if len(set(sample)) > 1 and 2 * sum(map(_is_plain, sample)) > len(sample) and not is_temperature:
-                if len(table.columns) > 1 and (
-                    _counts_up(sample) or (family != DATE.within and name.lower() != "data")
-                ):
-                    return [name]
+            if len(set(sample)) < 2 or 2 * sum(map(_is_plain, sample)) <= len(sample):
+                continue
+            # 'Data' is a date in Italian and Portuguese only, and T is as often a temperature.
+            is_clear = family != DATE.within and name.lower() != "data" and (name != "T" or name == names[0])
+            if is_clear or _counts_up(sample):
+                return [name]
     sample = [text for text in table.sample(names[0]) if _is_plain(text)] if len(names) > 1 else []
-    dated = all(is_date(text) and len(text) in (4, 6, 8) or re.fullmatch(r"1\d{9}(000)?", text) for text in sample)
-    if len(sample) > 3 and dated and _counts_up(sample):
+    dated = all((is_date(text) and len(text) in (4, 6, 8)) or re.fullmatch(r"1\d{9}(000)?", text) for text in sample)
+    if len(sample) > 1 and dated and _counts_up(sample):
         return names[:1]
     return []
 
@@ -89,10 +91,12 @@ def _is_plain(text: str) -> bool:
 
 
 def _counts_up(sample: list[str]) -> bool:
-    """Whether evenly picked cells are in order and about evenly spaced, as times are and values seldom are."""
-    steps = np.diff([float(text.replace(",", ".")) for text in sample if _is_plain(text)])
-    in_order = bool((steps >= 0).all() or (steps <= 0).all())
-    return in_order and (len(sample[0]) > 4 or (sample[0] >= "1500" and np.ptp(steps) <= 1 and steps.any()))
+    """Whether evenly picked cells are long stamps in order, or years evenly spaced, as values seldom are."""
+    plain = [text for text in sample if _is_plain(text)]
+    steps = np.diff([float(text.replace(",", ".")) for text in plain])
+    if not steps.any() or not ((steps >= 0).all() or (steps <= 0).all()):
+        return False
+    return all(text.isdigit() and len(text) > 4 for text in plain) or bool(min(plain) >= "1500" and np.ptp(steps) <= 1)
 
 
 def _refuse_unread_time(table: Table, names: list[str]) -> None:
@@ -286,7 +290,7 @@ def _account_for(
     reasons: dict[str, list[int]] = {"Skipped blank rows": list(rest.rows[~filled])}
     stray = np.count_nonzero(filled & ((positions < data[0]) | (positions > data[1])))
     for index in np.flatnonzero(filled):
-        cells = rest.line(index)
+        cells = rest.line(int(index))
         time = " ".join(cells[place] for place in places).strip()
         values = [cell for place, cell in enumerate(cells) if place not in places and kind(cell) == "number"]
         outside = not data[0] <= positions[index] <= data[1] and (stray <= 3 or (time and stray < LONGEST_FOOTER))
