@@ -78,7 +78,7 @@ def cost_figures(state: State) -> dict[str, Figure]:
 def explanation_figures(state: State) -> dict[str, Figure]:
     found = ((row.entry.title, row.results[0].costs.details.get("explanation")) for row in state.ranked)
     return {
-        f"{title}. {one['title']}": errors.shares_plot(one["values"]) for title, one in found if one and one["values"]
+        f"{title} · {one['title']}": errors.shares_plot(one["values"]) for title, one in found if one and one["values"]
     }
 
 

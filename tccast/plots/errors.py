@@ -37,21 +37,22 @@ def frontier_plot(table: pd.DataFrame, cost: str, measure: str) -> go.Figure:
     figure, costs = go.Figure(), table["cost"].clip(lower=1e-3)
     edge = {"color": GREY, "width": 1, "shape": "vh"}
     efficient = table["efficient"]
-    figure.add_scatter(x=costs[efficient], y=table["error"][efficient], mode="lines", line=edge, hoverinfo="skip")
+    figure.add_scatter(
+        x=costs[efficient], y=table["error"][efficient], mode="lines", line=edge, hoverinfo="skip", showlegend=False
+    )
     for model, row in table.iterrows():
         marker = {"color": line(model)["color"], "size": 16 if row["efficient"] else 8, "symbol": _symbol(model)}
         figure.add_scatter(
             x=[costs[model]],
             y=[row["error"]],
             name=label(row["title"]),
-            text=[label(row["title"]) if row["efficient"] or len(table) <= 8 else ""],
-            mode="markers+text",
+            mode="markers",
             marker=marker,
-            textposition="top center",
-            cliponaxis=False,
         )
-    axes = {"xaxis": {"title_text": cost, "type": "log", "dtick": "D2"}, "yaxis": {"title_text": measure}}
-    return styled(figure, 340, showlegend=False, hovermode="closest", margin={"t": 24, "r": 40}, **axes)
+    logarithmic = {"type": "log", "minorloglabels": "complete"}
+    legend = {"orientation": "v", "x": 1.02, "y": 1, "yanchor": "top"}
+    axes = {"xaxis": {"title_text": cost, **logarithmic}, "yaxis": {"title_text": measure, **logarithmic}}
+    return styled(figure, 340, legend=legend, hovermode="closest", **axes)
 
 
 def residual_plots(residuals: pd.Series, model: str, unit: str) -> tuple[go.Figure, go.Figure]:

@@ -73,12 +73,12 @@ def styled(figure: go.Figure, height: int, **layout: Any) -> go.Figure:
     """Colours of text and background are left to the theme."""
     figure.update_layout(
         height=height,
-        margin={"l": 0, "r": 8, "t": 8, "b": 0},
+        margin={"l": 60, "r": 12, "t": 8, "b": 30},
         font={"size": 14},
         legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"size": 13}},
         hovermode="x unified",
     )
-    axis = {"automargin": True, "title_standoff": 6, "title_font_size": 13, "tickfont_size": 13}
+    axis = {"automargin": True, "title_standoff": 10, "title_font_size": 14, "tickfont_size": 13}
     return figure.update_xaxes(axis).update_yaxes(axis).update_layout(**layout)
 
 

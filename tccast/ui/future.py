@@ -10,6 +10,7 @@ from tccast.api.figures import future_figure
 from tccast.api.future import Future, Plan
 from tccast.api.run import Run, State
 from tccast.api.wording import number
+from tccast.core.grid import DAY
 from tccast.store.datasets import save_upload
 from tccast.ui import shell, text
 from tccast.ui.watching import suite_controls
@@ -66,7 +67,9 @@ def _plan(future: Future, template: pd.DataFrame, key: str) -> Plan:
             text.aside(f"{len(template):,} rows are too many to edit here, so last season's values stand. Use a file.")
         return template
     fixed = [name for name in template if name not in {covariate.name for covariate in future.known}]
-    return editor.data_editor(template, key=key, disabled=fixed, hide_index=True, height=280)
+    daily = (future.run.dataset.grid.seconds or 0) >= DAY
+    shown = {"ds": st.column_config.DateColumn("date") if daily else "time", "unique_id": "series"}
+    return editor.data_editor(template, key=key, column_config=shown, disabled=fixed, hide_index=True, height=280)
 
 
 def _forecasts(future: Future, tables: dict[str, pd.DataFrame]) -> None:

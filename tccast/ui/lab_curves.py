@@ -13,7 +13,7 @@ from tccast.plots.curves import MEASURES, curve_plot
 from tccast.profiling.points import DEFAULT_BATCH, DEFAULT_MODELS, block_title
 from tccast.ui import shell, text
 from tccast.ui.forms import control
-from tccast.ui.watching import starter, watch
+from tccast.ui.watching import CURVE_SECONDS, starter, watch
 
 
 def show() -> None:
@@ -67,7 +67,7 @@ def _status(jobs: list[Curves], automatic: bool) -> None:
 
     seen = progress()
     if any(curves.active for curves in jobs):
-        watch(progress, seen, every=1.0)
+        watch(progress, seen, CURVE_SECONDS)
         measuring = any(curves.job.status == "running" for curves in jobs)
         text.aside("Measuring; points appear as they land." if measuring else "Waiting for earlier work to finish.")
         if st.button("Cancel"):

@@ -9,12 +9,13 @@ from tccast.api.rows import Row
 from tccast.api.run import Run, State
 from tccast.api.wording import duration, megabytes, metric_value, number, stamp
 from tccast.evaluation.backtest import kept_origins
+from tccast.evaluation.metrics import METRICS
 from tccast.models.catalogue import catalogue
 from tccast.plots.forecasts import loss_plot
 from tccast.ui import curves_panel, details, setup, shell, text
-from tccast.ui.watching import starter, watch
+from tccast.ui.watching import CURVE_SECONDS, POLL_SECONDS, starter, watch
 
-PANEL_HEIGHT = 440
+PANEL_HEIGHT = 450
 COST_COLUMNS = (
     text.Column("Time", "Seconds to fit, calibrate the band and forecast, without imports."),
     text.Column("Memory", "The most main memory that the model added to its process."),
@@ -34,7 +35,11 @@ def show() -> None:
         _actions(run, state)
     with st.container():
         if state.active or curves.active:
-            watch(lambda: _progress(run, curves), _signature(state, curves))
+            watch(
+                lambda: _progress(run, curves),
+                _signature(state, curves),
+                POLL_SECONDS if state.active else CURVE_SECONDS,
+            )
         if not state.active:
             _conclusion(run, state)
     forecast, table, costs = st.columns([38, 37, 25], gap="medium")
@@ -122,7 +127,7 @@ def _forecast(run: Run, state: State) -> None:
     task, grid = run.task, run.dataset.grid
     stamps = [stamp(value, grid) for value in run.dataset.stamps[kept_origins(task) - 1]]
     finished = {row.entry.name: row.entry.title for row in state.ranked}
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(key="forecast_title", horizontal=True, vertical_alignment="center"):
         text.section("Forecast")
         with st.popover("Series, origin, models", icon=":material/tune:", type="tertiary"):
             st.selectbox(
@@ -155,15 +160,15 @@ def _forecast(run: Run, state: State) -> None:
             )
     shown, series = details.selection(run, state)
     figure = forecast_figure(run, state, series, origin, shown, shell.ink())
-    shell.chart(figure.update_layout(height=PANEL_HEIGHT - 40), "forecast")
-    band = f" The band is that of {finished[shown[0]]}." if shown else " Forecasts appear as models finish."
-    text.aside(f"{series}, forecast from {stamps[origin]}.{band}")
+    shell.chart(figure.update_layout(height=PANEL_HEIGHT - 20), "forecast")
+    band = f" Band: {finished[shown[0]]}." if shown else " Forecasts appear as models finish."
+    text.aside(f"{series}, from {stamps[origin]}.{band}")
 
 
 def comparison_table(run: Run, state: State) -> None:
     metrics = [state.metric, "mase" if state.metric == "mae" else "mae", "coverage_80"]
     columns = [text.Column("Model", "Under each name: what the model was shown.", figure=False)]
-    columns += map(text.metric_column, metrics)
+    columns += [*map(text.metric_column, metrics[:2]), text.Column("In band", METRICS["coverage_80"][1])]
     lines = [_line(row, metrics, best=position == 0) for position, row in enumerate(state.ordered)]
     if floor := run.noise_floor():
         cells = [number(floor, 4) if name == "mae" else "" for name in metrics]

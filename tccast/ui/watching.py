@@ -9,6 +9,7 @@ from tccast.api.wording import duration
 from tccast.ui import text
 
 POLL_SECONDS = 0.5
+CURVE_SECONDS = 3.0  # redrawing takes the cores that are being timed
 
 
 def watch(draw: Callable[[], object], seen: object, every: float = POLL_SECONDS) -> None:

@@ -54,3 +54,8 @@ def expect_three_panels(page, rows):
         one.bounding_box() for one in (charts["forecast"], comparison(page), charts["time_curve"])
     )
     assert forecast["x"] + forecast["width"] <= table["x"] < table["x"] + table["width"] <= curve["x"]
+
+
+def open_tab(page, name):
+    page.get_by_role("tab", name=name, exact=True).click()
+    expect(page.get_by_role("tab", name=name, exact=True)).to_have_attribute("aria-selected", "true")

@@ -73,7 +73,8 @@ def page(browser, server, monkeypatch):
     context.set_default_timeout(PATIENCE_MS)
     page, outside = context.new_page(), []
     context.route(
-        lambda url: not url.startswith(server.url), lambda route: (outside.append(route.request.url), route.abort())
+        lambda url: not url.startswith((server.url, "file:")),
+        lambda route: (outside.append(route.request.url), route.abort()),
     )
     yield page
     errors = page.get_by_test_id("stException").all_inner_texts()
