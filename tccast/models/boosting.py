@@ -103,7 +103,7 @@ class Boosting(PanelModel):
             return None
         table, actual = table.take(usable), actual[usable]
         wanted = np.clip((actual - table.base) / table.scale, -LARGEST_FEATURE, LARGEST_FEATURE).astype(np.float32)
-        floored = (actual == 0) & ~(history.values < 0).any(axis=1)[table.series]
+        floored = (actual == 0) & (np.fmin.reduce(history.values, axis=1)[table.series] >= 0)
         return Examples(table, wanted, np.where(floored, 0, -np.inf).astype(np.float32), self.loss == "squared")
 
     def _parameters(self, table: Table, seed: int) -> dict[str, Any]:

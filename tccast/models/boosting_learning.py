@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from lightgbm import Booster
 
 SMOOTHING = 0.1  # errors below this many scale units count as squared, which gives the absolute error a curvature
-OVERSHOOT = 0.3
+OVERSHOOT = 3 * SMOOTHING
 PRIOR_EVIDENCE = 100  # the prior weights count as much as this many values of the series
 LINEAR_ROWS = 30_000
 REWEIGHTINGS = 5
