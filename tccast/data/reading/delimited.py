@@ -6,6 +6,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 
 import numpy as np
@@ -24,6 +25,7 @@ from tccast.data.reading.vocabulary import TIME
 DELIMITERS = {"tab": "\t", ";": ";", "|": "|", ",": ",", "space": " "}
 MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 HEAD_BYTES = 2_000_000
+FOOTER_BYTES = 50_000
 BLOCK_BYTES = 2**24
 
 
@@ -151,11 +153,22 @@ def _fitted(header: Header, body: list[list[str]]) -> tuple[Header, int]:
 def _cells(
     body: memoryview, delimiter: str, width: int, first_row: int, journal: Journal
 ) -> tuple[pa.Table, dict[int, str]]:
+    """Arrow needs rows of equal length. Often only a footer breaks that, and then only the end is read slowly."""
     if delimiter != " ":
-        try:
+        with suppress(pa.ArrowInvalid):
             return _parsed(body, delimiter, width), {}
-        except pa.ArrowInvalid:  # rows of unequal length
-            pass
+        _, found, end = bytes(body[-FOOTER_BYTES:]).partition(b"\n")
+        if found and end and end.count(b'"') % 2 == 0:
+            with suppress(pa.ArrowInvalid):
+                bulk = _parsed(body[: -len(end)], delimiter, width)
+                rest, faults = _squared(memoryview(end), delimiter, width, first_row + len(bulk), journal)
+                return pa.concat_tables([bulk, rest]), faults
+    return _squared(body, delimiter, width, first_row, journal)
+
+
+def _squared(
+    body: memoryview, delimiter: str, width: int, first_row: int, journal: Journal
+) -> tuple[pa.Table, dict[int, str]]:
     squared, faults, short = io.BytesIO(), {}, []
     text = io.TextIOWrapper(squared, encoding="utf-8", newline="")
     writer = csv.writer(text)

@@ -1,6 +1,7 @@
 """Which regular grid a set of stamps lies on."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,7 @@ def parse_frequency(text: str, flag: str) -> str:
         raise ReadError(f"--{flag} cannot be {quoted(text)}. Anchors are spelled as in W-SUN or QS-FEB.") from error
 
 
+@lru_cache
 def seconds(frequency: str) -> float:
     return Grid(start="2001-01-01", frequency=frequency).seconds or 0.0
 

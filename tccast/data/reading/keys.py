@@ -54,7 +54,7 @@ def find_keys(table: Table, stamps: np.ndarray, free: Sequence[str], journal: Jo
 def _may_be_key(table: Table, name: str, numbers: Numbers, time: np.ndarray) -> bool:
     if any(family.equal(name) for family in VALUES) or holds_dates(table, name):
         return False
-    if numbers.is_numeric(name) and not KEY.within(name):
+    if numbers.is_numeric(name) and not numbers.is_empty(name) and not KEY.within(name):
         values = numbers.parsed(name).values
         if (values % 1 != 0).any() or (values < 0).any() or _density(table, time, [name]) < 0.95:
             return False

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
 from tccast.core.dataset import About, Dataset
 from tccast.core.errors import InputError
@@ -45,6 +46,7 @@ def read(source: Path | pd.DataFrame, options: ReadOptions, title: str | None = 
             columns = tuple(table.columns)
         records = from_across(table, journal) if layout == "across" else from_down(table, journal)
         del table  # the raw cells take as much memory as the result
+        pa.default_memory_pool().release_unused()
         dataset = assemble(records, place(records, journal), journal)
     except InputError as error:
         failure = error if isinstance(error, ReadError) else ReadError(str(error))

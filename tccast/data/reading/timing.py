@@ -143,9 +143,8 @@ def _part_of(table: Table, name: str) -> str | None:
 
 
 def _fits(table: Table, name: str, part: str) -> bool:
-    codes, labels = table.encoded(name)
-    numbers = _part_numbers(labels, part)[codes]
-    return bool(np.isfinite(numbers).sum() > 0.7 * np.count_nonzero((labels != "")[codes]))
+    sample = pd.Index(table.sample(name, 101), dtype=str)
+    return bool(len(sample) and np.isfinite(_part_numbers(sample, part)).mean() > 0.7)
 
 
 def _part_numbers(labels: pd.Index, part: str) -> np.ndarray:
