@@ -93,3 +93,8 @@ def test_two_digit_years_stay_in_one_run(load):
 def test_month_names_in_other_languages_are_read(load, names):
     dataset = load("mois;v\n" + "".join(f"{name} 2024;1\n" for name in names.split()))
     assert dataset.stamps.equals(pd.date_range("2024-01-01", periods=4, freq="MS"))
+
+
+@pytest.mark.parametrize(("form", "frequency"), [("2024-Q{}", "QS-APR"), ("2024M{}", "MS"), ("2024-W{}", "W-MON")])
+def test_a_period_is_not_a_number_with_a_unit(load, form, frequency):
+    assert load("Date,v\n" + "".join(f"{form.format(part)},1\n" for part in (2, 3, 4))).grid.frequency == frequency

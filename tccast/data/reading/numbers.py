@@ -30,6 +30,8 @@ SPELLINGS = {
     "point": r"(?:\d*|[1-9]\d{0,2}(?:,\d{2,3})*,\d{3})(?:\.\d*)?(?:[eE][-+]?\d+)?",
     "comma": r"(?:\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?(?:[eE][-+]?\d+)?",
 }
+# 2024-Q2, 2024M3 and 15 Jan are not numbers with a unit.
+PERIOD = r"(?i)-[a-z]|[km]\d| ?(q|[hstw]\d|[ap]m|jan|feb|mar|apr|ma[yi]|ju[nl]|aug|sep|o[ck]t|nov|de[cz])"
 STORED = r"\d\.\d{17}e[-+]\d+"  # a workbook's true number in a column of text
 SCALES = {"k": 1e3, "K": 1e3, "M": 1e6, "Mio": 1e6, "mn": 1e6, "B": 1e9, "bn": 1e9, "Mrd": 1e9, "T": 1e12}
 SIGNS = {0x2212: "-", 0x2013: "-", 0x2019: "'"}
@@ -42,9 +44,7 @@ def is_marker(text: str) -> bool:
 
 def is_number(text: str) -> bool:
     parts = re.match(NUMBER, text if text.isascii() else _plain(pd.Series([text]))[0])
-    if not parts or re.search(
-        r"(?i)^ ?(q|[hstw]\d|[ap]m|jan|feb|mar|apr|ma[yi]|ju[nl]|aug|sep|o[ck]t|nov|de[cz])", parts["after"]
-    ):
+    if not parts or re.match(PERIOD, parts["after"]):
         return False
     digits = re.sub("[ ']", "", parts["digits"])
     return any(re.fullmatch(spelling, digits) for spelling in SPELLINGS.values())
