@@ -56,6 +56,13 @@ class Boosting(PanelModel):
             return "LightGBM needs a series with 3 values before the validation block. Choose fewer origins."
         return None
 
+    def estimate_seconds(self, history: History, context: Context) -> float:
+        learnt, asked = (
+            min(self.rows, 8 * history.values.size),
+            context.origins * len(history.targets) * history.horizon,
+        )
+        return 0.2 + (1e-7 * learnt + 1.5e-8 * asked) * self.trees
+
     def fit(self, history: History, context: Context) -> Forecaster:
         training = history.cut(context.validation_start)
         design = Design.choose(training)

@@ -29,19 +29,10 @@ WEIGHTS_HELP = "A model name on the Hugging Face hub, or a folder with config.js
 CONTEXT_HELP = "The most past steps to read. Time grows with it."
 
 
-def may_have_seen(dataset: Dataset) -> str | None:
-    """A caution for data that the weights may have been trained on, which would flatter their score."""
-    if dataset.about.simulated:
-        return None
-    why = "Chronos was pretrained on collections of public series, which its model cards do not list one by one."
-    if dataset.about.key in ("etth1", "etth2", "ettm1", "ettm2", "pharmacy-real"):
-        return f"This data set is public, so the weights may have seen it and the score may flatter them. {why}"
-    return f"If this is a well-known public data set, such as M4, the weights may have seen it. {why}"
-
-
 class Chronos(Model):
     libraries = ("torch", "safetensors.torch")
     architecture: ClassVar[str]
+    step_seconds: ClassVar[float]  # roughly, for each step that it reads
 
     weights: str
     context: int
@@ -49,6 +40,20 @@ class Chronos(Model):
 
     def objection(self, history: History, context: Context) -> str | None:
         return complaint(self.weights)
+
+    def caution(self, dataset: Dataset) -> str | None:
+        """A caution for data that the weights may have been trained on, which would flatter their score."""
+        if dataset.about.simulated:
+            return None
+        why = "Chronos was pretrained on collections of public series, which its model cards do not list one by one."
+        if dataset.about.key in ("etth1", "etth2", "ettm1", "ettm2", "pharmacy-real"):
+            return f"This data set is public, so the weights may have seen it and the score may flatter them. {why}"
+        return f"If this is a well-known public data set, such as M4, the weights may have seen it. {why}"
+
+    def estimate_seconds(self, history: History, context: Context) -> float:
+        steps = min(history.steps, self.context) + history.horizon
+        inputs = 1 + len(history.past) + len(history.known) + bool(history.country)
+        return 0.3 + context.origins * len(history.targets) * inputs * steps * self.step_seconds
 
     def fit(self, history: History, context: Context) -> Forecaster:
         downloaded = 0.0
@@ -104,6 +109,7 @@ class Chronos(Model):
 
 class ChronosBolt(Chronos):
     architecture = "ChronosBoltModelForForecasting"
+    step_seconds = 1.2e-5
     efforts: ClassVar[dict[Effort, dict[str, Any]]] = {"standard": {"context": 2_048}, "paper": {"context": 2_048}}
 
     weights: str = Field("amazon/chronos-bolt-small", min_length=1, max_length=255, description=WEIGHTS_HELP)
@@ -117,6 +123,7 @@ class ChronosBolt(Chronos):
 
 class Chronos2(Chronos):
     architecture = "Chronos2Model"
+    step_seconds = 3.5e-5
     efforts: ClassVar[dict[Effort, dict[str, Any]]] = {"standard": {"context": 2_048}, "paper": {"context": 8_192}}
 
     weights: str = Field("amazon/chronos-2", min_length=1, max_length=255, description=WEIGHTS_HELP)

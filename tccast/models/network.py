@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 
 from tccast.core.history import History
 from tccast.core.model import Context, Forecaster, Input, PanelModel
+from tccast.models.budget import Budget
 
 if TYPE_CHECKING:
     from torch import nn
@@ -20,6 +21,7 @@ Layout = Literal["univariate", "multivariate", "many_to_one"]
 Loss = Literal["mae", "mse", "quantile"]
 Schedule = Literal["cosine", "constant", "halving"]
 
+STEP_SECONDS = 0.004  # what a training step costs whatever its size
 EVERY_INPUT: frozenset[Input] = frozenset({"calendar", "holidays", "known", "past", "static"})
 
 # Published recipes count epochs at one learning rate, and check the validation loss after each.
@@ -42,6 +44,8 @@ class NetworkModel(PanelModel):
     seeded = True
     # The width from which bfloat16 was measured to be faster, if that is not the usual one.
     bfloat16_width: ClassVar[int | None] = None
+    # Roughly what one step of one window adds to training, at width 64.
+    token_seconds: ClassVar[float] = 3e-6
 
     width: int = Field(64, ge=2, le=4096, description="The width of the hidden layers.")
     dropout: float = Field(0.1, ge=0, le=0.9, description="The share of hidden values dropped in training.")
@@ -86,6 +90,18 @@ class NetworkModel(PanelModel):
                 f"the longest series has {longest} before the validation block. Shorten the lookback or the horizon."
             )
         return None
+
+    def estimate_seconds(self, history: History, context: Context) -> float:
+        apart = self.layout == "univariate"
+        windows = max(1, (context.validation_start - history.horizon) * (len(history.series) if apart else 1))
+        budget = Budget(self, windows, min(self.batch, windows))
+        forecasts = (context.origins + 64) * (len(history.targets) if apart else 1)  # with those that calibrate
+        passes = budget.steps * budget.batch + forecasts / 3
+        # Narrow layers are bound by memory traffic and wide ones by their products.
+        size = self.width / 64 * (1 + self.width / 512)
+        return (
+            budget.steps * STEP_SECONDS + passes * (context.lookback + history.horizon / 2) * size * self.token_seconds
+        )
 
     def fit(self, history: History, context: Context) -> Forecaster:
         from tccast.models.training.trainer import train

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 class TemporalTransformer(AttentionModel):
+    token_seconds = 6e-6
     bfloat16_width = 64
     efforts: ClassVar[dict[Effort, dict[str, Any]]] = {
         "standard": {"steps": 1500, "batch": 64, "learning_rate": 3e-3, "dropout": 0.05},

@@ -74,7 +74,9 @@ def _failure(chosen: DataChoice, error: InputError) -> None:
             for position, answer in enumerate(error.choices[:12]):
                 words = {"True": "yes", "False": "no"}.get(str(answer), str(answer))
                 label = text.literal(f"{error.option.replace('_', ' ').capitalize()}: {words}")
-                st.button(label, key=f"answer.{position}", on_click=_correct, args=(chosen, error.option, answer))
+                earlier = getattr(chosen.options, error.option)
+                value = (*earlier, answer) if isinstance(earlier, tuple) else answer
+                st.button(label, key=f"answer.{position}", on_click=_correct, args=(chosen, error.option, value))
     if isinstance(error, ReadError) and error.preview is not None:
         _preview(error.preview)
 

@@ -46,7 +46,9 @@ def expect_three_panels(page, rows):
     """Filled, side by side, and on the first screen."""
     expect(comparison(page).get_by_role("row", name=re.compile(r"\d+% .* s .*B"))).to_have_count(rows)
     expect(page.get_by_text("Measured here")).to_be_visible()
-    charts = {name: page.locator(f".st-key-{name}") for name in ("forecast", "memory_curve", "time_curve")}
+    charts = {
+        name: page.locator(f".st-key-{name}[data-stale=false]") for name in ("forecast", "memory_curve", "time_curve")
+    }
     for chart in charts.values():
         expect(chart.locator(".scatterlayer .trace").nth(2)).to_be_attached()
         expect(chart).to_be_in_viewport(ratio=0.95)

@@ -18,7 +18,7 @@ from tccast.core.options import TaskOptions
 from tccast.core.task import LEVELS
 from tccast.evaluation.backtest import backtest, context_for
 from tccast.evaluation.planning import plan
-from tccast.models.chronos import Chronos2, ChronosBolt, may_have_seen
+from tccast.models.chronos import Chronos2, ChronosBolt
 from tccast.models.chronos_weights import CONFIG, WEIGHTS, locate
 from tccast.nets.chronos import BoltNet, Checkpoint, Chronos2Net
 from tests.builders import dataset_of, evaluate, seasonal_values
@@ -206,8 +206,8 @@ def test_a_gpu_gives_the_cpus_forecast(kind):
     [(About(key="etth1"), "is public"), (About(key="pharmacy-real"), "is public"), (About(), "such as M4")],
 )
 def test_data_that_may_be_public_is_flagged(about, words):
-    assert words in may_have_seen(dataset_of([1, 2, 3], about=about))
+    assert words in Chronos2().caution(dataset_of([1, 2, 3], about=about))
 
 
 def test_simulated_data_is_not_flagged():
-    assert may_have_seen(dataset_of([1, 2, 3], about=About(key="pharmacy", simulated=True))) is None
+    assert Chronos2().caution(dataset_of([1, 2, 3], about=About(key="pharmacy", simulated=True))) is None

@@ -13,54 +13,17 @@ from torch import Tensor, nn
 from tccast.core.errors import Unsuitable
 from tccast.core.history import History
 from tccast.core.model import Context, Progress
+from tccast.models.budget import Budget
 from tccast.models.network import NetworkModel
 from tccast.models.training.encoding import Encoding
 from tccast.models.training.forecaster import INFERENCE_BATCHES, NetworkForecaster, emitted_levels, within_memory
 from tccast.models.training.step import Batch, TrainingStep
 from tccast.models.training.windows import Windows
-from tccast.nets.device import MissingDevice, choose_device, choose_precision, device_name, precision_name
+from tccast.nets.device import MissingDevice, choose_device, choose_precision, device_name, precision_name, spare_a_core
 
-WINDOWS_BEFORE_GROWTH = 10_000
-CHECKS = 10  # of the validation loss, within a budget of steps
-WARM_UP = 0.1  # the share of a cosine schedule in which the learning rate rises
 VALIDATION_SHARE = 0.25  # windows in one check, for each window trained on since the last
 VALIDATION_WINDOWS = (128, 4096)  # the bounds on that number
 REPORT_EVERY = 50  # steps; a report makes the host wait for the device
-
-
-@dataclass(frozen=True)
-class Budget:
-    """How many steps to take, and at which learning rates."""
-
-    model: NetworkModel
-    windows: int
-    batch: int
-
-    @property
-    def epoch(self) -> int:
-        return self.windows // self.batch
-
-    @property
-    def steps(self) -> int:
-        """A batch that had to shrink takes more steps, so that as many windows are seen."""
-        if self.model.steps is None:
-            return self.model.epochs * self.epoch
-        growth = min(max(math.sqrt(self.windows / WINDOWS_BEFORE_GROWTH), 1), self.model.growth)
-        wanted = round(growth * self.model.steps * min(self.model.batch, self.windows) / self.batch)
-        return min(wanted, self.model.epochs * self.epoch)
-
-    @property
-    def check_every(self) -> int:
-        return self.epoch if self.model.steps is None else math.ceil(self.steps / CHECKS)
-
-    def learning_rate(self, step: int) -> float:
-        """For the step that follows `step` others."""
-        if self.model.schedule == "constant":
-            return self.model.learning_rate
-        if self.model.schedule == "halving":
-            return self.model.learning_rate * 0.5 ** (step // self.epoch)
-        rising = min(1.0, (step + 1) / (WARM_UP * self.steps))
-        return self.model.learning_rate * rising * (1 + math.cos(math.pi * step / self.steps)) / 2
 
 
 def train(model: NetworkModel, history: History, context: Context) -> NetworkForecaster:
@@ -69,6 +32,7 @@ def train(model: NetworkModel, history: History, context: Context) -> NetworkFor
         device = choose_device(context.device)
     except MissingDevice as error:
         raise Unsuitable(str(error)) from None
+    spare_a_core(model.width)
     encoding = Encoding(model, history, context.validation_start)
     windows = Windows(encoding, history, context.lookback, model.normalise, device)
     pairs = windows.pairs(1, context.validation_start)
