@@ -13,6 +13,8 @@ from tccast.evaluation.advice import PAYS_BY, Advice
 from tccast.evaluation.metrics import METRICS
 from tccast.models.catalogue import BASELINE, find
 
+WIDE_TIE = 0.1
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -42,7 +44,7 @@ def judge(ranked: Sequence[Row], metric: str, task: Task, units: np.ndarray) -> 
     if ranking.best != baseline:
         interval = f" (95% interval {ranking.interval[0]:.0%} to {ranking.interval[1]:.0%})" if ranking.interval else ""
         sentences = [f"{best.entry.title} is best, with {score}: {ranking.gain:.0%} below seasonal naive{interval}."]
-    sentences.append(_ties(best, tied) if ranking.interval else _too_few(task))
+    sentences.append(_ties(best, tied, metric) if ranking.interval else _too_few(task))
     bar = ranked[baseline].metric(metric) or 0.0
     losers = [row for row in ranked if (row.metric(metric) or 0.0) > bar and row.entry.name != "naive"]
     if losers and ranking.best != baseline:
@@ -50,14 +52,16 @@ def judge(ranked: Sequence[Row], metric: str, task: Task, units: np.ndarray) -> 
     return Verdict(" ".join(sentences), best, tied, ranking.interval is not None)
 
 
-def _ties(best: Row, tied: tuple[Row, ...]) -> str:
+def _ties(best: Row, tied: tuple[Row, ...], metric: str) -> str:
     if not tied:
         return "It is ahead of every other model by more than chance."
+    unsure = f"These origins cannot tell it apart from {_titles(tied)}"
     cheapest = min((best, *tied), key=lambda row: row.seconds or 0.0)
-    return (
-        f"These origins cannot tell it apart from {_titles(tied)}; "
-        f"the cheapest of them all is {cheapest.entry.title} ({duration(cheapest.seconds)})."
-    )
+    if cheapest is best:
+        return f"{unsure}, but it is also the cheapest ({duration(best.seconds)})."
+    gap = (cheapest.metric(metric) or 0.0) / (best.metric(metric) or 1.0) - 1
+    cost = f"{unsure}. The cheapest of those is {cheapest.entry.title} ({duration(cheapest.seconds)}, {gap:.0%} more error)."
+    return cost + " A tie that wide shows too little evidence, not equal models: add origins." * (gap > WIDE_TIE)
 
 
 def _too_few(task: Task) -> str:

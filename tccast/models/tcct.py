@@ -102,7 +102,7 @@ class Tcct(AttentionModel):
 
     def estimate_seconds(self, history: History, context: Context) -> float:
         settled = self.model_copy(update={"mode": self._mode(history, context)})
-        return NetworkModel.estimate_seconds(settled, history, context) * (1.5 if self.encoder != "distilling" else 1)
+        return AttentionModel.estimate_seconds(settled, history, context) * (1.5 if self.encoder != "distilling" else 1)
 
     def _mode(self, history: History, context: Context) -> Layout:
         return suited_mode(history, context.validation_start) if self.mode == "auto" else self.mode

@@ -75,7 +75,8 @@ def test_the_verdict_names_the_best_its_gain_and_the_ties():
     verdict = run.verdict()
     assert {row.entry.name for row in (verdict.best, *verdict.tied)} == {"linear", "linear@again"}
     assert "below seasonal naive (95% interval" in verdict.text
-    assert "the cheapest of them all is Linear" in verdict.text
+    assert "cannot tell it apart from Linear" in verdict.text
+    assert "cheapest" in verdict.text
 
 
 def test_the_verdict_says_when_nothing_beats_the_baseline_and_when_origins_are_too_few():
