@@ -1,9 +1,12 @@
 """Small data sets and an in-process backtest, for tests."""
 
+import os
 import time
 
 import numpy as np
+import psutil
 
+import tccast
 from tccast.core.dataset import Dataset
 from tccast.core.grid import Grid
 from tccast.core.options import TaskOptions
@@ -40,3 +43,33 @@ def until(condition, seconds=60):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
     return outcome
+
+
+def scripted(name, action):
+    """A user's model that does `action` when fitted. It is made here so that it is sent to the worker by value."""
+
+    def fit(self, history, context):
+        action()
+        return tccast.EachOrigin(lambda seen: np.ones((len(seen.targets), seen.horizon)))
+
+    return type(name, (tccast.Model,), {"fit": fit, "__module__": "__main__"})
+
+
+def gated(folder):
+    """A model that writes its process id, and then waits for a file called `open`."""
+
+    def wait():
+        (folder / "pid.draft").write_text(str(os.getpid()))
+        (folder / "pid.draft").replace(folder / "pid")
+        deadline = time.monotonic() + 60
+        while not (folder / "open").exists() and time.monotonic() < deadline:
+            time.sleep(0.02)
+
+    return scripted("Gated", wait)
+
+
+def alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False

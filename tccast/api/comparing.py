@@ -16,8 +16,10 @@ from tccast.core.options import Effort, RunOptions, TaskOptions
 from tccast.core.task import Task
 from tccast.data.options import ReadOptions
 from tccast.evaluation.advice import advise
-from tccast.evaluation.backtest import estimate_seconds, objection
+from tccast.evaluation.backtest import estimate, kept_origins, objection
+from tccast.evaluation.limits import check_memory, check_task
 from tccast.evaluation.planning import plan
+from tccast.jobs.scheduler import check_scheduler
 from tccast.models.catalogue import BASELINE, BUILT_IN, configure, find
 from tccast.store.datasets import save_dataset
 from tccast.store.provenance import hardware, versions
@@ -86,6 +88,8 @@ class Draft:
         return imports + sum(entry.estimated_seconds * len(entry.seeds) for entry in entries)
 
     def save(self, suite: str = "") -> Run:
+        if self.spec.options.cluster:
+            check_scheduler(self.spec.options.cluster)
         save_dataset(self.dataset)
         folder = RunFolder.create(self.spec.model_copy(update={"suite": suite}))
         for unit in folder.units:
@@ -127,6 +131,7 @@ class Comparison:
     def draft(self) -> Draft:
         """Raises InputError for anything that cannot be run."""
         task = self.task or plan(self.dataset, self.task_options)
+        check_task(task, len(kept_origins(task)))
         models = self._configured()
         own = {name: models[name] for name in (_name(one) for one in self.models if not isinstance(one, str))}
         entries = [self._entry(name, model, task, name in own) for name, model in models.items()]
@@ -172,6 +177,9 @@ class Comparison:
         title, members = base if own else find(base).title, model.member_names(self.dataset)
         if members and task.protocol == "paper":
             raise InputError(f"{name} combines whole forecasts, which only the rolling protocol keeps. Use that one.")
+        seconds, model_bytes = estimate(model, self.dataset, task)
+        if not self.run_options.cluster:
+            check_memory(name, model_bytes, self.dataset, task, len(kept_origins(task)))
         first_seed, settings = self.run_options.seed, model.model_dump(mode="json", fallback=repr)
         return Entry(
             name=name,
@@ -183,7 +191,7 @@ class Comparison:
             uses=tuple(sorted(model.uses)),
             built_in=not own and base in _ORDER,
             libraries=model.libraries,
-            estimated_seconds=estimate_seconds(model, self.dataset, task),
+            estimated_seconds=seconds,
             members=members,
             changes={} if own else {key: settings[key] for key in self.settings.get(name, {})},
             caution=model.caution(self.dataset),

@@ -27,7 +27,7 @@ from tccast.evaluation.backtest import error_units, kept_origins
 from tccast.evaluation.tables import forecast_table
 from tccast.jobs.job import ACTIVE, Job, Status
 from tccast.store.bundles import unpack
-from tccast.store.runs import RunFolder, RunSpec, suite_folder
+from tccast.store.runs import RunFolder, RunSpec, Stop, suite_folder
 from tccast.workers import comparison
 
 if TYPE_CHECKING:
@@ -177,6 +177,13 @@ class Run:
         """End the run's processes. Finished results stay."""
         if self.state().active:
             self.job.cancel()
+
+    def skip(self, name: str) -> None:
+        """Give up on one model, perhaps one that hangs, and let the others go on."""
+        entry = self.state().row(name).entry
+        for unit in self.folder.pending():
+            if unit.entry is entry:
+                self.folder.record(unit, Stop(status="skipped", reason="You skipped it. Resume the run to try it."))
 
     def resume(self) -> Self:
         """Queue what is missing: cancelled, interrupted, failed and skipped models."""

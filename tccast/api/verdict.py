@@ -60,7 +60,8 @@ def _ties(best: Row, tied: tuple[Row, ...], metric: str) -> str:
     if cheapest is best:
         return f"{unsure}, but it is also the cheapest ({duration(best.seconds)})."
     gap = (cheapest.metric(metric) or 0.0) / (best.metric(metric) or 1.0) - 1
-    cost = f"{unsure}. The cheapest of those is {cheapest.entry.title} ({duration(cheapest.seconds)}, {gap:.0%} more error)."
+    price = f"{duration(cheapest.seconds)}, {gap:.0%} more error"
+    cost = f"{unsure}. The cheapest of those is {cheapest.entry.title} ({price})."
     return cost + " A tie that wide shows too little evidence, not equal models: add origins." * (gap > WIDE_TIE)
 
 

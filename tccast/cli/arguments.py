@@ -48,7 +48,8 @@ def build_parser() -> argparse.ArgumentParser:
 
     command("runs", "List earlier runs.")
     command("show", "Show a run's table.", run=True)
-    command("cancel", "End a run. Finished results stay.", run=True)
+    cancel = command("cancel", "End a run. Finished results stay.", run=True)
+    cancel.add_argument("--model", help="Skip only this model, and let the others go on.")
     _add_detach(command("resume", "Do what a run is missing.", run=True))
     forecast = command(
         "forecast", "Refit a run's model on all the data and forecast what follows.", run=True, json=False

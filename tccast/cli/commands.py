@@ -189,7 +189,10 @@ def show(arguments: Namespace) -> None:
 
 def cancel(arguments: Namespace) -> None:
     run = Run.open(arguments.run)
-    run.cancel()
+    if arguments.model:
+        run.skip(arguments.model)
+    else:
+        run.cancel()
     _print(run, arguments)
 
 

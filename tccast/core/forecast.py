@@ -36,7 +36,8 @@ class Forecast:
         return type(self)(self.point[origins], None if self.quantiles is None else self.quantiles[origins])
 
     @classmethod
-    def join(cls, parts: Sequence[Self]) -> Self:
-        """The forecasts of consecutive batches of origins as one."""
+    def join(cls, parts: Sequence[Self], axis: int = 0) -> Self:
+        """The forecasts of consecutive batches of origins, or with `axis=1` of series, as one."""
         quantiles = [part.quantiles for part in parts if part.quantiles is not None]
-        return cls(np.concatenate([part.point for part in parts]), np.concatenate(quantiles) if quantiles else None)
+        point = np.concatenate([part.point for part in parts], axis)
+        return cls(point, np.concatenate(quantiles, axis) if quantiles else None)

@@ -98,6 +98,8 @@ class Model(BaseModel, ABC):
     # True if `fit` learns only from steps before `context.validation_start`, and uses the rest to make choices
     # such as when to stop. Other models learn from all that they are given.
     holds_out: ClassVar[bool] = False
+    # True if no series affects another's forecast or band, so that a cluster may split the series among workers.
+    shards: ClassVar[bool] = False
     # False if the seed changes nothing, so that repeats are not run.
     seeded: ClassVar[bool] = False
 
@@ -126,6 +128,10 @@ class Model(BaseModel, ABC):
     def estimate_seconds(self, history: History, context: Context) -> float:
         """Roughly how long fitting and forecasting take on two processor cores."""
         return 0.1
+
+    def estimate_bytes(self, history: History, context: Context) -> float:
+        """Roughly the main memory that it takes besides a few copies of the data, where that can be large."""
+        return 0.0
 
     @abstractmethod
     def fit(self, history: History, context: Context) -> Forecaster: ...

@@ -37,6 +37,9 @@ class RunOptions(BaseModel, frozen=True, extra="forbid"):
     time_limit: float | None = Field(
         None, gt=0, le=1e7, description="Seconds after which unfinished models are skipped. auto combines the rest."
     )
+    cluster: str | None = Field(
+        None, max_length=255, description="A Dask scheduler that you trust, as HOST:PORT, to do the work."
+    )
     name: str = Field("", max_length=200, description="A name to find the run by.")
 
 

@@ -44,5 +44,9 @@ def _end_with_parent() -> None:
     parent = multiprocessing.parent_process()
     assert parent is not None
     parent.join()
+    kill_self_and_descendants()
+
+
+def kill_self_and_descendants() -> None:
     _kill_descendants()
     psutil.Process().kill()

@@ -81,10 +81,11 @@ def objection(model: Model, dataset: Dataset, task: Task) -> str | None:
     return model.objection(_first_history(model, dataset, task), context_for(task))
 
 
-def estimate_seconds(model: Model, dataset: Dataset, task: Task) -> float:
+def estimate(model: Model, dataset: Dataset, task: Task) -> tuple[float, float]:
+    """Rough seconds, and bytes besides the data's."""
+    history, context = _first_history(model, dataset, task), context_for(task)
     fits = task.origin_count if task.refit else 1
-    history = _first_history(model, dataset, task)
-    return fits * model.estimate_seconds(history, context_for(task))
+    return fits * model.estimate_seconds(history, context), model.estimate_bytes(history, context)
 
 
 def _first_history(model: Model, dataset: Dataset, task: Task) -> History:

@@ -61,7 +61,7 @@ class Boosting(PanelModel):
             min(self.rows, 8 * history.values.size),
             context.origins * len(history.targets) * history.horizon,
         )
-        return 0.2 + (1e-7 * learnt + 1.5e-8 * asked) * self.trees
+        return 0.2 + (6e-8 * learnt + 1.5e-8 * asked) * self.trees
 
     def fit(self, history: History, context: Context) -> Forecaster:
         training = history.cut(context.validation_start)

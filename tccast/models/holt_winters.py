@@ -12,6 +12,7 @@ LONGEST_SEASON = 400  # each point of the season has a first state to estimate
 
 
 class HoltWinters(Model):
+    shards = True
     libraries: ClassVar[tuple[str, ...]] = ("scipy.signal",)
 
     seasonality: Literal["auto", "additive", "multiplicative"] = Field(

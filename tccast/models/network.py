@@ -46,6 +46,7 @@ class NetworkModel(PanelModel):
     bfloat16_width: ClassVar[int | None] = None
     # Roughly what one step of one window adds to training, at width 64.
     token_seconds: ClassVar[float] = 3e-6
+    flat_head: ClassVar[bool] = False  # whether the last layer reads every position
 
     width: int = Field(64, ge=2, le=4096, description="The width of the hidden layers.")
     dropout: float = Field(0.1, ge=0, le=0.9, description="The share of hidden values dropped in training.")
@@ -102,6 +103,11 @@ class NetworkModel(PanelModel):
         return (
             budget.steps * STEP_SECONDS + passes * (context.lookback + history.horizon / 2) * size * self.token_seconds
         )
+
+    def estimate_bytes(self, history: History, context: Context) -> float:
+        """Weights with Adam's state, a head from every position to the horizon, and what a step keeps for backward."""
+        weights = 60 * self.width**2 + self.width * history.horizon * (1 + context.lookback // 8 * self.flat_head)
+        return 16 * weights + 4 * self.batch * (context.lookback + history.horizon) * 60 * self.width
 
     def fit(self, history: History, context: Context) -> Forecaster:
         from tccast.models.training.trainer import train

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
 
 class PatchTst(AttentionModel):
-    token_seconds = 2e-6
+    token_seconds = 1.2e-6
+    flat_head = True
     efforts: ClassVar[dict[Effort, dict[str, Any]]] = {
         "standard": {"width": 64, "layers": 3, "dropout": 0.2, "steps": 1500, "batch": 128, "learning_rate": 2e-3},
         "paper": {

@@ -27,6 +27,7 @@ FIT_SECONDS, STEP_SECONDS = 0.06, 2e-5  # a rough cost of one fit on one core
 
 
 class Prophet(Model):
+    shards = True
     libraries: ClassVar[tuple[str, ...]] = ("prophet",)
 
     seasonality: Literal["additive", "multiplicative"] = Field(

@@ -13,6 +13,7 @@ SPARE_VALUES = 3
 
 
 class Sarima(Model):
+    shards = True
     libraries: ClassVar[tuple[str, ...]] = ("scipy.signal",)
 
     p: int = Field(1, ge=0, le=8, description="Autoregressive terms.")

@@ -22,7 +22,7 @@ MAP_SIZE = 32  # cells along each side of a stored attention map
 
 
 class Tcct(AttentionModel):
-    token_seconds = 1.1e-5
+    token_seconds = 1.4e-5
     efforts: ClassVar[dict[Effort, dict[str, Any]]] = {
         "standard": {"width": 128, "heads": 4, "dropout": 0.05, "steps": 600, "batch": 32, "learning_rate": 1.5e-3},
         "paper": {
@@ -102,7 +102,7 @@ class Tcct(AttentionModel):
 
     def estimate_seconds(self, history: History, context: Context) -> float:
         settled = self.model_copy(update={"mode": self._mode(history, context)})
-        return AttentionModel.estimate_seconds(settled, history, context) * (1.5 if self.encoder != "distilling" else 1)
+        return AttentionModel.estimate_seconds(settled, history, context) * (1.3 if self.encoder != "distilling" else 1)
 
     def _mode(self, history: History, context: Context) -> Layout:
         return suited_mode(history, context.validation_start) if self.mode == "auto" else self.mode

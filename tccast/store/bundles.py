@@ -42,7 +42,9 @@ def unpack(source: Path | IO[bytes]) -> RunFolder:
             names = [f"results/{unit.slot}.{end}" for unit in staged.units for end in ("bundled.npz", "stop.json")]
             bundle.extractall(scratch, set(names) & set(bundle.namelist()))
             save_dataset(dataset)
-            run = RunFolder.create(staged.spec.model_copy(update={"suite": ""}))
+            # Resuming must not connect to an address that the zip's author chose.
+            options = staged.spec.options.model_copy(update={"cluster": None})
+            run = RunFolder.create(staged.spec.model_copy(update={"suite": "", "options": options}))
             for path in Path(scratch).glob("results/*"):
                 shutil.move(path, run.path / "results")
             return run

@@ -34,13 +34,13 @@ def hardware() -> str:
 
 
 @cache
-def _code_hash() -> str:
-    digest = hashlib.sha256(json.dumps(versions()).encode())
-    for path in sorted(path for layer in _ENGINE for path in (PACKAGE / layer).rglob("*.py")):
-        digest.update(path.read_bytes())
-    return digest.hexdigest()
+def source_hash() -> str:
+    """The same on every system, whatever its line endings and path order."""
+    paths = sorted((path for layer in _ENGINE for path in (PACKAGE / layer).rglob("*.py")), key=Path.as_posix)
+    return hashlib.sha256("".join(path.read_text(encoding="utf-8") for path in paths).encode()).hexdigest()
 
 
 def cache_key(*inputs: Any) -> str:
     """Equal only for the same JSON inputs, code, library versions and hardware."""
-    return hashlib.sha256(json.dumps([_code_hash(), hardware(), *inputs], sort_keys=True).encode()).hexdigest()[:20]
+    written = json.dumps([source_hash(), versions(), hardware(), *inputs], sort_keys=True)
+    return hashlib.sha256(written.encode()).hexdigest()[:20]

@@ -1,7 +1,8 @@
 """What one fit of one model leaves behind."""
 
+from collections.abc import Sequence
 from dataclasses import fields
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -49,9 +50,38 @@ class Result:
         self.rehearsal: np.ndarray | None = arrays.pop("rehearsal", None)
         self.errors = Errors(**arrays)
 
-    @cached_property
+    @property
     def forecast(self) -> Forecast:
-        return Forecast(**archive.read_arrays(self.path, ["point", "quantiles"]))
+        return _forecast(self)
+
+    @property
+    def backtest(self) -> Backtest:
+        seconds = self.costs.fit_seconds, self.costs.predict_seconds
+        return Backtest(self.errors, self.step_errors, self.forecast, self.rehearsal, *seconds)
+
+
+@lru_cache(maxsize=8)  # a large panel's are hundreds of megabytes each
+def _forecast(result: Result) -> Forecast:
+    return Forecast(**archive.read_arrays(result.path, ["point", "quantiles"]))
+
+
+def join_shards(shards: Sequence[tuple[Backtest, Costs]]) -> tuple[Backtest, Costs]:
+    """The results for consecutive groups of series as one. Their times add up."""
+    if len(shards) == 1:
+        return shards[0]
+    parts, costs = zip(*shards, strict=True)
+    errors = Errors(*(np.concatenate([getattr(part.errors, name) for part in parts], axis=1) for name in _ERRORS))
+    forecast = Forecast.join([part.forecast for part in parts], axis=1)
+    fit, predict = sum(one.fit_seconds for one in costs), sum(one.predict_seconds for one in costs)
+    notes = dict.fromkeys(f"In one of {len(shards)} shards: {note}" for one in costs for note in one.notes)
+    total = Costs(
+        fit_seconds=fit,
+        predict_seconds=predict,
+        peak_mb=max(one.peak_mb for one in costs),
+        notes=tuple(notes),
+        details={"shards": len(shards), "hardware": costs[0].details.get("hardware")},
+    )
+    return Backtest(errors, np.concatenate([part.step_errors for part in parts]), forecast, None, fit, predict), total
 
 
 def save_result(path: Path, backtest: Backtest, costs: Costs) -> None:
@@ -68,6 +98,6 @@ def open_result(path: Path) -> Result | None:
         return None
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=512)
 def _open(path: Path, modified: int, size: int) -> Result:
     return Result(path)

@@ -99,7 +99,11 @@ class RunFolder:
     def create(cls, spec: RunSpec) -> Self:
         run = cls(workspace.folder("runs") / f"{spec.created:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}")
         (run.path / "results").mkdir(parents=True)
-        run.write_spec(spec)
+        try:
+            run.write_spec(spec)
+        except OSError:
+            shutil.rmtree(run.path)
+            raise
         return run
 
     @classmethod
@@ -187,7 +191,9 @@ class RunFolder:
     def _key(self, unit: Unit) -> str:
         spec, entry = self.spec, unit.entry
         device = spec.options.device if "torch" in entry.libraries else None
-        return cache_key(spec.dataset, spec.task.model_dump(), entry.model, entry.settings, unit.seed, device)
+        return cache_key(
+            spec.dataset, spec.task.model_dump(), entry.model, entry.settings, unit.seed, device, spec.options.cluster
+        )
 
     def _record_path(self, unit: Unit, kind: type[BaseModel]) -> Path:
         return self.path / "results" / f"{unit.slot}.{kind.__name__.lower()}.json"

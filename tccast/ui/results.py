@@ -69,6 +69,8 @@ def _chosen_run() -> Run | None:
 
 def _actions(run: Run, state: State) -> None:
     if state.active:
+        if running := [row.entry for row in state.rows if row.status == "running"]:
+            st.button("Skip this model", on_click=run.skip, args=(running[0].name,), help="The other models go on.")
         st.button("Cancel", on_click=run.cancel, icon=":material/stop:", help="Ends the run. Finished rows stay.")
         return
     if not all(row.done for row in state.rows):

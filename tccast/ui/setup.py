@@ -1,5 +1,6 @@
 """The page on which models, lookback and horizon are chosen."""
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -187,7 +188,10 @@ def _more_options(dataset: Dataset) -> dict[str, Any]:
         }
     with st.container(horizontal=True, vertical_alignment="bottom"):
         for name, field in RunOptions.model_fields.items():
-            if name != "effort":
+            if name == "cluster" and not shell.is_private():
+                # A scheduler can run code on this server, so visitors to a shared one do not get to name it.
+                options[name] = os.environ.get("TCCAST_CLUSTER")
+            elif name != "effort":
                 options[name] = control(RunOptions, name, field.default, f"run.{name}", hint="none")
     return options
 

@@ -77,6 +77,11 @@ def charts(figures: Mapping[str, "Figure"], key: str, across: int = 3) -> None:
             chart(figure, f"{key}.{position}")
 
 
+def is_private() -> bool:
+    """Whether only this machine can reach the app."""
+    return st.get_option("server.address") in ("127.0.0.1", "localhost", "::1")
+
+
 def ink() -> str:
     """The colour of actual values, which must stand out from the background."""
     return "#E8ECF1" if st.context.theme.type == "dark" else "#1B2430"

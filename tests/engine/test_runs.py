@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -11,32 +10,9 @@ import psutil
 import pytest
 
 import tccast
-from tests.builders import dataset_of, seasonal_values, until
+from tests.builders import alive, dataset_of, gated, scripted, seasonal_values, until
 
 DATA = dataset_of(seasonal_values(2, 120))
-
-
-def scripted(name, action):
-    """A user's model that does `action` when fitted. It is made here so that it is sent to the worker by value."""
-
-    def fit(self, history, context):
-        action()
-        return tccast.EachOrigin(lambda seen: np.ones((len(seen.targets), seen.horizon)))
-
-    return type(name, (tccast.Model,), {"fit": fit, "__module__": "__main__"})
-
-
-def gated(folder):
-    """A model that writes its process id, and then waits for a file called `open`."""
-
-    def wait():
-        (folder / "pid.draft").write_text(str(os.getpid()))
-        (folder / "pid.draft").replace(folder / "pid")
-        deadline = time.monotonic() + 60
-        while not (folder / "open").exists() and time.monotonic() < deadline:
-            time.sleep(0.02)
-
-    return scripted("Gated", wait)
 
 
 @pytest.fixture
@@ -51,13 +27,6 @@ def held(tmp_path):
 
 def statuses(run):
     return {row.entry.name: row.status for row in run.state().rows}
-
-
-def alive(process):
-    try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def test_rows_land_while_later_models_still_run(held, tmp_path):

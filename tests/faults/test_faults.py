@@ -1,0 +1,193 @@
+"""Whatever goes wrong, finished results stay, the status is true, and resume gives the undisturbed numbers."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+
+import tccast
+from tccast.cli.main import main
+from tccast.workers import comparison
+from tests.builders import alive, dataset_of, gated, scripted, seasonal_values, until
+
+DATA = dataset_of(seasonal_values(2, 150))
+MODELS = ["linear", "theta", "lightgbm"]
+FORMAT_1 = Path(__file__).parent / "format_1"
+
+
+def processes_of(workspace):
+    """Forked children keep the runner's command line."""
+    found = psutil.process_iter(["cmdline"])
+    return [
+        one
+        for one in found
+        if any(str(workspace / "runs") in word for word in one.info["cmdline"] or ()) and alive(one)
+    ]
+
+
+@pytest.fixture(scope="module")
+def undisturbed(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TCCAST_HOME", str(tmp_path_factory.mktemp("undisturbed")))
+        return tccast.compare(DATA, MODELS).backtests()
+
+
+@pytest.mark.parametrize("finished", [0, 1, 3])
+@pytest.mark.parametrize("fault", ["cancel", "kill the runner", "kill everything"])
+def test_a_fault_just_as_a_result_lands_loses_nothing(workspace, undisturbed, fault, finished):
+    run = tccast.compare(DATA, MODELS, detach=True)
+    until(lambda: len(list(run.folder.path.glob("results/[0-9]*.npz"))) >= finished)
+    kept = {row.results[0].path: row.results[0].path.stat().st_mtime_ns for row in run.state().ranked}
+    victims = sorted(processes_of(workspace), key=lambda one: len(one.parents()))
+    if fault == "cancel":
+        run.cancel()
+    else:
+        subprocess.run(["kill", "-9", *(str(one.pid) for one in victims[: 1 if fault == "kill the runner" else None])])
+    until(lambda: not processes_of(workspace))
+    assert run.status in ("cancelled" if fault == "cancel" else "interrupted", "done")
+    assert run.resume().wait().backtests().equals(undisturbed)
+    assert {path: path.stat().st_mtime_ns for path in kept} == kept
+
+
+def test_a_killed_runner_in_the_queue_holds_nobody_up(workspace, tmp_path):
+    first = tccast.compare(DATA, [gated(tmp_path)], detach=True)
+    second, third = (tccast.compare(DATA, [name], detach=True) for name in ("naive", "linear"))
+    next(one for one in processes_of(workspace) if second.id in one.info["cmdline"][-1]).kill()
+    (tmp_path / "open").touch()
+    assert [run.wait().status for run in (first, third, second)] == ["done", "done", "interrupted"]
+
+
+@pytest.mark.parametrize("room", [50_000, 1_000])
+def test_a_full_disk_saves_no_partial_result_and_resume_finishes(workspace, room):
+    """A cap on the size of files fails a write midway, as a full disk does."""
+    script = f"""
+import resource, sys, tccast
+from tccast.store.datasets import save_dataset
+from tccast.cli.main import main
+save_dataset(tccast.load("pharmacy"))
+resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}))
+sys.exit(main("compare pharmacy --models linear --origins 100 --step 1".split()))
+"""
+    done = subprocess.run([sys.executable, "-B", "-c", script], capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "File too large" in done.stdout + done.stderr
+    assert "Traceback" not in done.stderr
+    assert not list(workspace.glob("runs/*/results/*.npz"))
+    assert [run.resume().wait().status for run in tccast.Run.all()] == ["done"] * (room > 1_000)
+
+
+def test_nan_and_memory_errors_fail_their_own_rows_with_the_cause():
+    class Blank(tccast.Model):
+        def fit(self, history, context):
+            return tccast.EachOrigin(lambda seen: np.full((2, seen.horizon), np.nan))
+
+    table = tccast.compare(DATA, [Blank, scripted("Greedy", lambda: np.ones(2**50)), "linear"]).table()
+    assert table["status"].to_dict() == {
+        "linear": "done",
+        "seasonal_naive": "done",
+        "Blank": "failed",
+        "Greedy": "failed",
+    }
+    assert "NaN" in table["reason"]["Blank"]
+    assert "ran out of memory" in table["reason"]["Greedy"]
+
+
+def test_a_model_that_leaves_the_machine_too_little_memory_is_ended():
+    folder = tccast.compare(DATA, "naive").folder
+    folder.result(unit := folder.units[0]).path.unlink()
+    comparison._isolated(folder, [unit], time.time() + 60, partial(time.sleep, 600), reserve=2**60)
+    assert "ran out of memory" in folder.stop(unit).reason
+
+
+def test_a_model_that_hangs_can_be_skipped_while_the_others_go_on(workspace, tmp_path):
+    run = tccast.compare(DATA, [gated(tmp_path), scripted("Later", lambda: None)], detach=True)
+    until((tmp_path / "pid").exists)
+    assert main(["cancel", run.id, "--model", "Gated"]) == 0
+    assert run.wait().table()["status"][["Gated", "Later"]].tolist() == ["skipped", "done"]
+    until(lambda: not processes_of(workspace))
+
+
+def test_simultaneous_starts_all_finish_and_identical_ones_are_computed_once():
+    with ThreadPoolExecutor(8) as pool:
+        runs = list(pool.map(lambda number: tccast.compare(DATA, "linear", horizon=4 + number % 2), range(8)))
+    assert {run.status for run in runs} == {"done"}
+    assert len({run.id for run in runs}) == 8
+    assert len({run.table()["seconds"]["linear"] for run in runs}) == 2
+
+
+def test_a_damaged_data_set_is_named_and_loading_the_data_again_mends_it(workspace, capsys):
+    run = tccast.compare("pharmacy", "naive")
+    (stored,) = workspace.glob("datasets/*.npz")
+    stored.write_bytes(stored.read_bytes()[:100])
+    show = [sys.executable, "-m", "tccast", "show", run.id]
+    assert "missing or damaged" in subprocess.run(show, capture_output=True, text=True).stderr
+    assert tccast.Run.open(run.id).listing()["status"] == "done"
+    tccast.compare("pharmacy", "naive")
+    assert subprocess.run(show).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("shape", "options", "limit"),
+    [
+        ((1, 40_000), {"horizon": 10_001}, "10,000 steps in the horizon"),
+        ((1, 40_000), {"lookback": 20_001}, "20,000 steps in the lookback"),
+        ((1, 1_200_000), {"origins": 1_100_000, "step": 1}, "1,000,000 origins"),
+        ((300, 5_000), {"origins": 1_000, "step": 1, "horizon": 200}, "50,000,000 forecast values"),
+        (
+            (1, 40_000),
+            {"lookback": 20_000, "settings": {"lstm": {"width": 4096, "batch": 4096}}},
+            "80% of this machine",
+        ),
+    ],
+)
+def test_a_task_past_a_limit_is_refused_by_name(shape, options, limit):
+    with pytest.raises(tccast.InputError, match=limit):
+        tccast.compare(dataset_of(np.ones(shape), None), "lstm", season=1, **options)
+    assert tccast.Run.all() == []
+
+
+def test_a_run_saved_in_format_1_opens_whole(workspace):
+    shutil.copytree(FORMAT_1, workspace)
+    (run,) = tccast.Run.all()
+    table, forecasts = run.table(), run.backtests()
+    assert (run.title, run.status, run.dataset.covariates[0].categories) == ("Format 1", "done", ("open", "shut"))
+    assert table["status"].to_dict() == dict.fromkeys(["auto", "naive", "seasonal_naive"], "done") | {"lstm": "skipped"}
+    naive = forecasts[forecasts["model"] == "naive"]
+    assert naive["y"].tolist() == [20, 21, 22, 23] and naive["forecast"].tolist() == [19, 19, 21, 21]
+    assert table["mae"]["naive"] == 1.5
+    assert len(run.plot().data) > 2
+
+
+def test_a_run_from_a_newer_tccast_gets_a_clear_message(workspace, capsys):
+    shutil.copytree(FORMAT_1, workspace)
+    (spec,) = workspace.glob("runs/*/spec.json")
+    spec.write_text(json.dumps({"format": 2}))
+    assert main(["show", spec.parent.name]) == 2
+    assert "newer tccast (format 2). Upgrade" in capsys.readouterr().err
+    assert main(["runs"]) == 0
+
+
+def test_a_pickle_in_a_result_is_never_loaded(tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "sprung"),)
+
+    run = tccast.compare(DATA, "naive")
+    path = run.state().row("naive").results[0].path
+    with np.load(path) as stored:
+        header, arrays = stored["header.json"], {name: stored[name] for name in stored if name != "header.json"}
+    np.savez(path, **arrays | {"count": np.array([Trap()])})
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("header.json", header)
+    assert not run.state().row("naive").done
+    assert not (tmp_path / "sprung").exists()
