@@ -12,13 +12,13 @@ from tccast.core.history import History, outcomes
 from tccast.core.model import Context, Forecaster, Member, Model
 
 ROUNDS = 20  # weights are multiples of one over this, before they are averaged
-RESAMPLES = 20
-MOST_POINTS = 20_000
+RESAMPLES = 60
+MOST_POINTS = 10_000
 
 
 class Auto(Model):
     members: str = Field(
-        "linear,theta,holt_winters,lightgbm,chronos2",
+        "linear,sarima,lightgbm,chronos2",
         description="The models to choose from, with commas. lightgbm takes the covariates if there are any.",
     )
 
@@ -33,16 +33,21 @@ class Auto(Model):
         members = dict(context.members)
         if not members:
             raise Unsuitable("None of its members has validation forecasts. See their rows, or raise the time limit.")
-        weights = dict(zip(members, choose_weights(_scaled_errors(history, list(members.values()))), strict=True))
+        errors = _scaled_errors(history, list(members.values()))
+        chosen = choose_weights(errors)
+        weights = dict(zip(members, chosen, strict=True))
         shares = {name: float(weight) for name, weight in sorted(weights.items(), key=lambda item: -item[1])}
         context.details["explanation"] = {"title": "Weights, chosen on validation origins", "values": shares}
         context.note("Weights: " + ", ".join(f"{name} {share:.0%}" for name, share in shares.items()) + ".")
-        return Blend([(members[name], share) for name, share in shares.items() if share > 0])
+        return Blend(
+            [(members[name], share) for name, share in shares.items() if share > 0], _narrowing(errors, chosen)
+        )
 
 
 @dataclass(frozen=True)
 class Blend(Forecaster):
     parts: list[tuple[Member, float]]
+    narrowing: float  # of the members' mean band
 
     def predict(self, history: History, origins: np.ndarray) -> Forecast:
         forecasts = [(one.forecast.take(np.searchsorted(one.origins, origins)), weight) for one, weight in self.parts]
@@ -50,14 +55,15 @@ class Blend(Forecaster):
         quantiles = [(weight, one.quantiles) for one, weight in forecasts if one.quantiles is not None]
         if len(quantiles) < len(forecasts):
             raise Unsuitable("A member has no band, so the ensemble has none. The history is too short for it.")
-        return Forecast(point, np.sum([weight * values for weight, values in quantiles], axis=0))
+        band = np.sum([weight * values for weight, values in quantiles], axis=0)
+        return Forecast(point, point[..., None] + self.narrowing * (band - point[..., None]))
 
 
 def choose_weights(errors: np.ndarray) -> np.ndarray:
     """Weights for errors [members, windows, horizon], which are 0 where unobserved.
 
     Members are added greedily, with replacement (Caruana et al. 2004). A few windows make that choice noisy, so it is
-    averaged over resamples of the windows, each offered a random half of the members.
+    averaged over resamples of the windows, each offered a random majority of the members.
     """
     random, (count, windows, horizon) = np.random.default_rng(0), errors.shape
     picks = np.zeros(count)
@@ -70,6 +76,12 @@ def choose_weights(errors: np.ndarray) -> np.ndarray:
             total += sample[best]
             picks[offered[best]] += 1
     return picks / picks.sum()
+
+
+def _narrowing(errors: np.ndarray, weights: np.ndarray) -> float:
+    """A blend errs less than its members. Only half of that gain is trusted, as the weights were chosen on it."""
+    apart = weights @ np.abs(errors).mean(axis=(1, 2))
+    return float((1 + np.abs(np.tensordot(weights, errors, 1)).mean() / apart) / 2) if apart else 1.0
 
 
 def _scaled_errors(history: History, members: list[Member]) -> np.ndarray:
