@@ -14,7 +14,9 @@ run: setup
 	$(BIN)/streamlit run app.py
 
 test: setup
-	$(BIN)/pytest
+# LightGBM's tests get a process without torch: together they crash on macOS.
+	$(BIN)/pytest tests/regression
+	OMP_NUM_THREADS=1 $(BIN)/pytest --ignore tests/regression --numprocesses 2 --dist loadfile
 
 lint: setup
 	$(BIN)/ruff check .

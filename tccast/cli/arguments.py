@@ -31,6 +31,8 @@ def build_parser() -> argparse.ArgumentParser:
 
     app = command("app", "Open the dashboard.", json=False)
     app.add_argument("--port", type=int, help="The port to listen on.")
+    app.add_argument("--no-browser", action="store_true", help="Do not open a browser.")
+    app.add_argument("--share", metavar="HOST", help="Let others on the network in, at this name or address of yours.")
     command("datasets", "List the built-in data sets.")
     models = command("models", "List the models, or one model's settings.")
     models.add_argument("model", nargs="?", metavar="MODEL", help="Show this model's settings at each effort.")

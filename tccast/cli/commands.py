@@ -36,9 +36,17 @@ SERIES_SHOWN = 20
 
 def app(arguments: Namespace) -> int:
     site = PACKAGE / "site" if (PACKAGE / "site").is_dir() else PACKAGE.parent
-    port = ["--server.port", str(arguments.port)] if arguments.port else []
-    # Streamlit reads the .streamlit folder beside the script, which keeps it on loopback.
-    return subprocess.call([sys.executable, "-P", "-m", "streamlit", "run", str(site / "app.py"), *port])
+    options = [f"--server.port={arguments.port}"] * bool(arguments.port) + [
+        "--server.headless=true"
+    ] * arguments.no_browser
+    if arguments.share:
+        output.say(
+            "Anyone who can reach this machine can now see, start and delete every run in this workspace.", "bold"
+        )
+        options += ["--server.address=0.0.0.0", f"--browser.serverAddress={arguments.share}"]
+        options += [f"--server.allowedHosts={host}" for host in (arguments.share, "localhost", "127.0.0.1")]
+    # Streamlit reads the .streamlit folder beside the script, which otherwise keeps it on loopback.
+    return subprocess.call([sys.executable, "-P", "-m", "streamlit", "run", str(site / "app.py"), *options])
 
 
 def datasets(arguments: Namespace) -> None:

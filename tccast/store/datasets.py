@@ -37,7 +37,9 @@ def save_dataset(dataset: Dataset) -> None:
 
 
 def load_dataset(fingerprint: str, about: About) -> Dataset:
-    return replace(read_dataset(dataset_path(fingerprint)), about=about)
+    dataset = replace(read_dataset(dataset_path(fingerprint)), about=about)
+    vars(dataset)["fingerprint"] = fingerprint  # fills the cached property: hashing a large panel again takes a second
+    return dataset
 
 
 @lru_cache(maxsize=4)

@@ -8,7 +8,7 @@ from tccast.api.machine import disk_megabytes, free_space
 from tccast.api.run import Run
 from tccast.api.wording import MISSING, megabytes
 from tccast.core.errors import InputError
-from tccast.ui import results, setup, shell, text
+from tccast.ui import results, shell, text
 
 PAGE_SIZE = 10
 
@@ -74,8 +74,7 @@ def _line(run: Run, record: dict[str, Any]) -> None:
 def _actions(run: Run) -> None:
     st.page_link(shell.PAGES["Results"], label="Open", icon=":material/open_in_full:", query_params={"run": run.id})
     if st.button("Repeat", key=f"repeat.{run.id}", icon=":material/replay:", type="tertiary", help="With changes."):
-        setup.take_over(run)
-        shell.go("Models")
+        shell.go("Models", repeat=run.id)
     with st.popover("Rename", icon=":material/edit:", type="tertiary", key=f"naming.{run.id}"):
         key = f"name.{run.id}"
         st.text_input("Name", run.spec.options.name, 200, key, on_change=lambda: run.rename(st.session_state[key]))

@@ -12,7 +12,7 @@ from tccast.evaluation.backtest import kept_origins
 from tccast.evaluation.metrics import METRICS
 from tccast.models.catalogue import catalogue
 from tccast.plots.forecasts import loss_plot
-from tccast.ui import curves_panel, details, setup, shell, text
+from tccast.ui import curves_panel, details, shell, text
 from tccast.ui.watching import CURVE_SECONDS, POLL_SECONDS, starter, watch
 
 PANEL_HEIGHT = 450
@@ -86,8 +86,7 @@ def _actions(run: Run, state: State) -> None:
                 add_models(run, added)
                 st.rerun()
     if st.button("Repeat with changes", icon=":material/replay:", help="Opens these choices on the Models page."):
-        setup.take_over(run)
-        shell.go("Models")
+        shell.go("Models", repeat=run.id)
 
 
 def _signature(state: State, curves: Curves) -> tuple[object, ...]:

@@ -37,6 +37,8 @@ _FAMILIES = {
 
 
 def show() -> None:
+    if repeated := st.query_params.pop("repeat", None):
+        _take_over(Run.open(repeated))
     dataset = choice.dataset_of(choice.current())
     top, message = st.container(horizontal=True, vertical_alignment="center"), st.container()
     left, right = st.columns([6, 5], gap="large")
@@ -70,7 +72,7 @@ def show() -> None:
         shell.go("Results", run=comparison.start().id)
 
 
-def take_over(run: Run) -> None:
+def _take_over(run: Run) -> None:
     """Fill the form with a run's choices."""
     spec, state = run.spec, st.session_state
     choice.choose(DataChoice(source=run.id, title=spec.about.title))

@@ -1,11 +1,14 @@
 """Choose data, train in the background, and read the three panels, in a real browser."""
 
 import re
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+import tccast
 from tccast.ui.shell import PAGES
 from tests.browser.actions import button, comparison, enter, expect_three_panels, keep_only, settled, upload
 from tests.builders import seasonal_values
@@ -93,3 +96,24 @@ def test_each_page_opens_cold(page, name):
 
 def test_the_server_listens_on_loopback_only(server):
     assert server.addresses() == {"127.0.0.1"}
+
+
+def test_ten_tabs_and_the_command_line_start_runs_at_once(page):
+    tabs = [page, *(page.context.new_page() for _ in range(9))]
+    seed = tccast.compare("pharmacy", "naive", seed=7, name="At once")
+    for tab in tabs:
+        tab.goto(f"/Models?repeat={seed.id}")
+    for tab in tabs:
+        expect(tab.get_by_text("2 models, roughly")).to_be_visible()
+    for tab in tabs[::2]:
+        enter(tab, "Horizon", "9")
+        expect(tab.get_by_text("horizon 9 days")).to_be_visible()
+    command = [sys.executable, "-m", "tccast", "compare", "pharmacy", "--models=naive", "--horizon=9", "--name=At once"]
+    with subprocess.Popen(command) as shell:
+        for tab in tabs:
+            button(tab, "Start").dispatch_event("click")
+        for tab in tabs:
+            expect(tab.get_by_role("status").filter(has_text="seasonal naive")).to_be_visible()
+    runs = [run for run in tccast.Run.all() if run.title == "At once"]
+    assert (shell.returncode, len(runs), {run.status for run in runs}) == (0, 12, {"done"})
+    assert len({run.table()["seconds"]["naive"] for run in runs}) == 2
