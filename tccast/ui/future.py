@@ -56,11 +56,14 @@ def _plans(future: Future) -> dict[str, Plan]:
 
 def _plan(future: Future, template: pd.DataFrame, key: str) -> Plan:
     editor = st.container()
-    with st.popover("Use a file instead", icon=":material/upload:", type="tertiary"):
-        blank = partial(exports.table_bytes, template, ".csv")
-        st.download_button("The table to fill in", blank, "plan.csv", key=f"{key}.template", on_click="ignore")
-        file = st.file_uploader("A filled-in plan", key=f"{key}.file")
+    file = st.file_uploader("Or give a file, with the same columns", key=f"{key}.file")
+    blank = partial(exports.table_bytes, template, ".csv")
+    st.download_button(
+        "This table as CSV", blank, "plan.csv", key=f"{key}.template", on_click="ignore", type="tertiary"
+    )
     if file:
+        with editor:
+            text.aside(f"The plan is read from {file.name}. Remove the file to edit the table again.")
         return save_upload(file.getvalue())
     if len(template) > MOST_EDITABLE_ROWS:
         with editor:
