@@ -16,6 +16,7 @@ from tccast.data.reading.layouts import period_columns
 from tccast.data.reading.numbers import Numbers
 from tccast.data.reading.records import Records
 from tccast.data.reading.roles import field_of, is_trait
+from tccast.data.reading.sentinels import without_codes
 from tccast.data.reading.table import PREVIEW_COLUMNS, PREVIEW_ROWS, Table, distinct_names, encode, is_text
 from tccast.data.reading.timing import combined, timed_rows
 from tccast.data.reading.vocabulary import KEY, PLACE, TOTAL, UNNAMED
@@ -45,7 +46,7 @@ def from_across(table: Table, journal: Journal) -> Records:
     for row, name in zip(values, periods, strict=True):
         row[:] = numbers.values(name, strict=True)
         numbers.forget(name)
-    values = numbers.without_codes(values.ravel(), "the values", strict=True).reshape(values.shape)
+    values = without_codes(values, times.wall[:, None], "the values", journal, strict=True)
     if len(names) > 2 and TOTAL.equal(names[-1]) and np.allclose(np.nansum(values[:, :-1], axis=1), values[:, -1]):
         journal.note_rows("Left out totals", table.rows[-1:])
         table, names, values = table.take(np.arange(len(table) - 1)), names[:-1], values[:, :-1]
@@ -65,7 +66,7 @@ def from_across(table: Table, journal: Journal) -> Records:
         keys=("",),
         targets=dict(zip(names, values.T, strict=True)),
         preview=shown,
-        traits=tuple(field_of(numbers, name, "static") for name in static),
+        traits=tuple(field_of(numbers, name, "static", np.zeros(1)) for name in static),
     )
 
 

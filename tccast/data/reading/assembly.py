@@ -1,5 +1,7 @@
 """From placed rows to the arrays of a data set. No value is filled in, unless absent rows mean zero."""
 
+from typing import get_args
+
 import numpy as np
 import pandas as pd
 
@@ -14,7 +16,7 @@ from tccast.data.reading.table import distinct_names
 from tccast.data.reading.vocabulary import ADDITIVE
 from tccast.data.reading.zones import newest_first
 
-RULES = ("sum", "mean", "first", "last")
+RULES = get_args(Rule)
 
 
 class Cells:
@@ -61,7 +63,7 @@ def assemble(records: Records, placement: Placement, journal: Journal) -> Datase
     values = blocks.reshape(len(series), -1)
     first, end = _extent(values, records, placement, journal)
     _account_for_gaps(values[:, first:end], cells.present[:, first:end], series, absent, journal)
-    covariates = [_covariate(field, records, cells, rule, first, end) for field in records.fields]
+    covariates = [_covariate(field, records, cells, rule, (first, end), journal) for field in records.fields]
     covariates += [_numbered(field, field.values[:, None]) for field in records.traits]
     for covariate in covariates:
         if (ahead := covariate.values.shape[1] - (end - first)) > 0 and covariate.role == "known":
@@ -161,7 +163,10 @@ def _account_for_gaps(
         journal.note("Series without any value", *(series[row] for row in blank))
 
 
-def _covariate(field: Field, records: Records, cells: Cells, rule: Rule | None, first: int, end: int) -> Covariate:
+def _covariate(
+    field: Field, records: Records, cells: Cells, rule: Rule | None, extent: tuple[int, int], journal: Journal
+) -> Covariate:
+    first, end = extent
     if field.role == "static":
         values = np.full((len(records.keys), 1), np.nan)
         seen = ~np.isnan(field.values)
@@ -170,11 +175,24 @@ def _covariate(field: Field, records: Records, cells: Cells, rule: Rule | None, 
         own: Rule = "first" if rule == "first" else "last" if field.categories or rule == "last" else "mean"
         values = cells.spread(field.values, own)
         if field.role == "known":
+            if journal.guesses["absent"] == "zero":
+                _hide_absent_rows(values[:, :end], cells.present[:, :end], field.name, journal)
             end = int(np.flatnonzero(~np.isnan(values).all(axis=0)).max(initial=end - 1)) + 1
         values = values[:, first:end]
         if all(np.array_equal(row, values[0], equal_nan=True) for row in values):
             return _numbered(field, values[:1].copy())
     return _numbered(field, np.tile(values, (len(records.targets), 1)))
+
+
+def _hide_absent_rows(values: np.ndarray, present: np.ndarray, name: str, journal: Journal) -> None:
+    """A known covariate that had a gap exactly where the target is zero would announce every zero."""
+    holes = np.logical_or.accumulate(present, axis=1) & ~present
+    if holes.any():
+        shared = np.fmin.reduce(values)
+        if len(values) > 1 and np.array_equal(shared, np.fmax.reduce(values), equal_nan=True):
+            np.copyto(values, shared, where=holes)
+        np.copyto(values, pd.DataFrame(values.T).ffill().to_numpy().T, where=holes)
+        journal.note("Gave the steps without a row the latest value, as a gap would give their zeros away, in", name)
 
 
 def _numbered(field: Field, values: np.ndarray) -> Covariate:

@@ -1,30 +1,28 @@
 """From cells to dates and times. One order of day, month and year holds for a whole column."""
 
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
-from functools import lru_cache
 from typing import Self
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from tccast.data.reading.days import ANY, FOOTNOTE, Day, day_readings
 from tccast.data.reading.errors import Ambiguous, ReadError
 from tccast.data.reading.frequency import regularity
 from tccast.data.reading.journal import Journal, quoted
-from tccast.data.reading.table import dictionary, encode, is_text
-from tccast.data.reading.vocabulary import DATE, PARTS, WEEKDAYS, folded, month_number
+from tccast.data.reading.table import as_labels, captured, encode
+from tccast.data.reading.vocabulary import DATE, PARTS, folded
 
 STAMP = "datetime64[us]"
 CLOCK = (
     r"^(?:(?P<day>.*?)[\st,_:]+)??(?P<hour>\d{1,2})[:h](?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?(?P<rest>.*)$"
 )
 # What may follow a time: am or pm, a zone or an offset, a year, and the end of a range.
-AFTER_CLOCK = r"( ?[ap]\.? ?m\.?)? ?[a-z]{0,4}( ?[-+]\d\d?(:?\d\d)?)?( \d{4})?( (-|to) [^,;\t]+)?( ?[(\[][^,;]*[)\]])?"
+AFTER_CLOCK = r"( ?[ap]\.? ?m\.?)? ?[a-z]{0,4}( ?[-+]\d\d?(:?\d\d)?)?( \d{4})?"
+AFTER_CLOCK += r"( ?\(\w+\))?( (-|to) [^,;\t]+)?( ?[(\[][^,;]*[)\]])?"
 REWRITES = {
     r"^((?:19|20)\d{6})[t _:]?(\d\d)(\d\d)(\d\d)(z?)$": r"\1 \2:\3:\4\5",
     r"^((?:19|20)\d{6})[t _:]?(\d\d):?(\d\d)(z?)$": r"\1 \2:\3\4",
@@ -35,9 +33,6 @@ REWRITES = {
 }
 ZONES = {"z": 0, "utc": 0, "gmt": 0, "bst": 1, "cet": 1, "cest": 2, "mez": 1, "mesz": 2, "eet": 2, "eest": 3}
 ZONES |= {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
-PERIOD_WORDS = {"q": "Q", "qtr": "Q", "quarter": "Q", "quartal": "Q", "t": "Q", "trimestre": "Q", "k": "Q", "kw": "W"}
-PERIOD_WORDS |= {"w": "W", "wk": "W", "week": "W", "m": "M", "mm": "M", "h": "H", "s": "H"}
-FILLERS = {"st", "nd", "rd", "th", "of", "de", "er", "fy", "年", "月", "日", "년", "월", "일", "г"}
 # How each reading of the digits is described. Of those that fit equally well, the first is taken.
 ORDERS = {
     "fiscal": "years that span two calendar years",
@@ -47,8 +42,6 @@ ORDERS = {
     "ymd": "year first",
     "yw": "year and ISO week",
 }
-ANY = "any"
-Day = tuple[date, int]  # where a period starts, and roughly how many days it lasts
 
 
 @dataclass(frozen=True)
@@ -77,12 +70,12 @@ def is_date(text: str) -> bool:
     for pattern, replacement in REWRITES.items():
         text = re.sub(pattern, replacement, text)
     clock = re.match(CLOCK, text)
-    return bool(_readings(_day_text(clock["day"] or "", clock["rest"]) if clock else text))
+    return bool(day_readings(_day_text(clock["day"] or "", clock["rest"]) if clock else text))
 
 
 def period_label(name: str) -> str | None:
     """The period that a column is named after, as in 2020-Q1, X1960 or '1960 [YR1960]'."""
-    label = re.sub(r"^(?:[XYF]|YR)_?(?=\d{4})|\s*\[.*\]$|\s*\(\w\)$|\*$", "", name)
+    label = re.sub(r"^(?:[XYF]|YR)_?(?=\d{4})|\s*\[.*\]$|" + FOOTNOTE, "", name)
     if label.isdigit():
         return label if re.fullmatch(r"(1[89]|2[01])\d\d((0[1-9]|1[0-2])([0-3]\d)?)?", label) else None
     return label if not re.fullmatch(r"[\d]+[.,]\d+", label) and is_date(label) else None
@@ -91,15 +84,57 @@ def period_label(name: str) -> str | None:
 def parse_dates(cells: pa.ChunkedArray, name: str, journal: Journal) -> Times:
     if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
         return _from_stamps(pd.DatetimeIndex(cells.to_pandas(date_as_object=False)))
-    if is_text(cells) and not journal.options.date_format:
-        codes, distinct = dictionary(cells)
-        with suppress(pa.ArrowInvalid):  # plain ISO 8601
-            return Times(distinct.cast(pa.timestamp("us")).to_numpy(zero_copy_only=False)[codes])
-    codes, labels = encode(cells)
-    texts = pd.Series(labels)
+    codes, texts = _distinct(cells)
     if journal.options.date_format:
         return _from_format(texts, journal.options.date_format).take(codes)
-    return (_from_numbers(texts, name, journal) or _from_text(texts, name, journal)).take(codes)
+    times = _from_iso(texts) or _from_numbers(texts, name, journal) or _from_text(texts, name, journal)
+    if journal.options.day_first is None or texts.str.match(r"\d{4}-|.*\b(1[3-9]|2\d)[-/.]").any():
+        times = _unswapped(times, name, journal)
+    return times.take(codes)
+
+
+def _distinct(cells: pa.ChunkedArray) -> tuple[np.ndarray, pd.Series]:
+    """Each cell's place among the texts to read. Looking for repeats is slow, and wasted if a sample has none."""
+    if len(cells) > 100_000:
+        sample = cells.take(np.random.default_rng(0).choice(len(cells), 5000, replace=False))
+        if len(sample.unique()) > 4990:
+            return np.arange(len(cells)), as_labels(cells)
+    codes, labels = encode(cells)
+    return codes, pd.Series(labels)
+
+
+def _from_iso(texts: pd.Series) -> Times | None:
+    cells = pa.array(texts.mask(texts == ""), pa.string())
+    with suppress(pa.ArrowInvalid):
+        cells[:20].cast(pa.timestamp("us"))  # a failure is slow, so find most of them early
+        return Times(cells.cast(pa.timestamp("us")).to_numpy(zero_copy_only=False))
+    return None
+
+
+def _unswapped(times: Times, name: str, journal: Journal) -> Times:
+    """A spreadsheet in the wrong locale swaps day and month wherever it can, which scrambles a regular series."""
+    if times.numbered or times.span is not None:
+        return times
+    codes, found = pd.factorize(times.wall.astype("datetime64[D]").view(np.int64))
+    days = pd.DatetimeIndex(found.astype("datetime64[D]")).as_unit("us")
+    months = (days.year - 1970) * 12 + days.day - 1
+    swapped = np.asarray(months, float).astype("timedelta64[M]") + np.datetime64(0, "M")
+    swapped = np.where(days.day <= 12, swapped + np.asarray(days.month - 1, float).astype("timedelta64[D]"), days)
+
+    def turns(stamps: np.ndarray) -> int:
+        steps = np.diff(stamps[~np.isnat(stamps)].view(np.int64))
+        return int(min((steps > 0).sum(), (steps < 0).sum()))
+
+    before = days.to_numpy()
+    if len(days) < 20 or turns(swapped) or not (turns(before) > 1 or set(days.month.dropna()) == {1}):
+        return times
+    if not turns(before) and not regularity(swapped, None) > 5 * regularity(before, None):
+        return times
+    journal.note(
+        f"Swapped day and month back in the dates up to the 12th in {quoted(name)}, which puts the rows in order "
+        "(--date-format reads them as written)."
+    )
+    return replace(times, wall=times.wall + (swapped - before)[codes])
 
 
 def time_of_day(texts: pd.Series) -> np.ndarray:
@@ -110,7 +145,7 @@ def time_of_day(texts: pd.Series) -> np.ndarray:
         .str.replace(r"^1 day, 0", "24", regex=True)
     )
     texts = texts.str.replace(r"^(\d\d?:\d\d)\.", r"\1:", regex=True)
-    parts = _clock_parts(texts.str.replace(r"^(\d\d?)( ?[ap]m|h)$", r"\1:00\2", regex=True))
+    parts = captured(texts.str.replace(r"^(\d\d?)( ?[ap]m|h| - \d\d?)$", r"\1:00\2", regex=True), CLOCK)
     return np.where(parts["hour"] == "", np.timedelta64("NaT"), _since_midnight(parts))
 
 
@@ -183,7 +218,11 @@ def _from_text(texts: pd.Series, name: str, journal: Journal) -> Times:
     for pattern, replacement in REWRITES.items():
         if probe.str.contains(re.sub(r"\((?!\?)", "(?:", pattern)).any():
             lowered = lowered.str.replace(pattern, replacement, regex=True)
-    parts = _clock_parts(lowered)
+    if probe.str.contains(r"^\d{4}kw0").any() and not lowered.str.contains(r"kw(?:0[5-9]|[1-5]\d)").any():
+        lowered = lowered.str.replace("kw0", "q")  # Dutch quarters, not German weeks
+    if re.search("(?i)yyyy ?mm$|month", name):
+        lowered = lowered.str.replace(r"^(\d{4})13$", r"\1", regex=True)  # a 13th month is the year's total
+    parts = captured(lowered, CLOCK)
     # Stamps can be many, but their days are few enough to read one by one.
     codes, pairs = pd.factorize(parts["day"].where(parts["hour"] != "", lowered) + "\n" + parts["rest"])
     days, rests = zip(*(pair.split("\n") for pair in pairs), strict=True)
@@ -196,12 +235,6 @@ def _from_text(texts: pd.Series, name: str, journal: Journal) -> Times:
         example = texts[np.isnat(offsets) & ~np.isnat(wall)].iloc[0]
         raise ReadError(f"{quoted(example)} in {quoted(name)} has no UTC offset, but other times do. Give all or none.")
     return Times(wall, offsets if known.any() else None, span=spans[codes] if len(set(spans) - {0}) > 1 else None)
-
-
-def _clock_parts(texts: pd.Series) -> pd.DataFrame:
-    found = pc.extract_regex(pa.array(texts, pa.string()), CLOCK)
-    names = ("day", "hour", "minute", "second", "rest")
-    return pd.DataFrame({name: pc.struct_field(found, name).fill_null("").to_pandas() for name in names}, dtype=str)
 
 
 def _since_midnight(parts: pd.DataFrame) -> np.ndarray:
@@ -238,9 +271,12 @@ def _days(texts: list[str], name: str, journal: Journal, frequency: str | None) 
 
     Days that each hold many stamps are expected to follow one another: then `frequency` is daily.
     """
-    readings = [_readings(text) for text in texts]
+    readings = [day_readings(text) for text in texts]
     found = {order for reading in readings for order in reading}
     orders = [order for order in ORDERS if order in found] or [ANY]
+    weeks = pd.DatetimeIndex([reading["yw"][0] for reading in readings if "yw" in reading]).isocalendar()
+    if "ym" in found and weeks["year"].nunique() > 1 and weeks["week"].max() == 13:
+        orders.remove("yw")  # thirteen periods a year are not its first thirteen weeks
     if journal.options.day_first is not None and {"dmy", "mdy"} & found:
         wanted = "dmy" if journal.options.day_first else "mdy"
         orders = [wanted] + [order for order in orders if order in ("ym", "yw")]
@@ -301,93 +337,3 @@ def _refuse_yearless(starts: np.ndarray, texts: list[str], name: str) -> None:
                 "layout",
                 ("untimed",),
             )
-
-
-@lru_cache(maxsize=4096)
-def _readings(text: str) -> dict[str, Day]:
-    """Every valid way to read a day or a longer period, by order of digits."""
-    text = re.sub(r"^(.{7,}?)(?: [-–] | to | bis |/(?=\d{4}-\d\d-)).{6,}$|\(.\)$", r"\1", text)  # a range's start
-    numbers, words = re.findall(r"\d+", text), re.findall(r"[^\W\d_]+", text)
-    if not 0 < len(numbers) <= 3 or re.search(r'^[-+(<]|[%$€£;|\t"]|^[^a-z]*,[^a-z]*$|,(?!\d{4}$)\d', text):
-        return {}
-    months = [month for word in words if (month := month_number(word))]
-    others = [word for word in words if not month_number(word) and word not in FILLERS and word not in WEEKDAYS]
-    if months:
-        forms = {} if others else _with_month(numbers, months[-1])
-    elif others:
-        forms = _with_letter(numbers, PERIOD_WORDS[others[0]]) if len(others) == 1 and others[0] in PERIOD_WORDS else {}
-    else:
-        forms = _all_digits(numbers)
-    readings = {}
-    for order, form in forms.items():
-        with suppress(ValueError, OverflowError):
-            readings[order] = form()
-    return readings
-
-
-Forms = dict[str, Callable[[], Day]]
-
-
-def _year(digits: str) -> int:
-    if len(digits) == 2:
-        return int(digits) + (2000 if int(digits) < 50 else 1900)
-    if len(digits) != 4 or not 1000 <= int(digits) <= 2500:
-        raise ValueError(digits)
-    return int(digits)
-
-
-def _day(year: str, month: str | int, day: str | int = 1, span: int = 1) -> Callable[[], Day]:
-    return lambda: (date(_year(year), int(month), int(day)), span)
-
-
-def _week(year: str, week: str, day: str = "") -> Callable[[], Day]:
-    return lambda: (date.fromisocalendar(_year(year), int(week), int(day or 1)), 1 if day else 7)
-
-
-def _with_month(numbers: list[str], month: int) -> Forms:
-    match numbers:
-        case [year]:
-            return {ANY: _day(year, month, span=30)}
-        case [year, day] if len(year) == 4:
-            return {ANY: _day(year, month, day)}
-        case [day, year]:
-            return {ANY: _day(year, month, day)}
-    return {}
-
-
-def _with_letter(numbers: list[str], letter: str) -> Forms:
-    if len(numbers) == 1:
-        return {}
-    year_first = len(numbers[0]) == 4 or (len(numbers[0]) == 2 and len(numbers[1]) == 1)
-    year, part = numbers[:2] if year_first else numbers[1::-1]
-    if letter == "W":
-        return {ANY: _week(year, part, *numbers[2:])}
-    months = {"M": 1, "Q": 3, "H": 6}[letter]
-    return {} if numbers[2:] else {ANY: _day(year, (int(part) - 1) * months + 1, span=30 * months)}
-
-
-def _all_digits(numbers: list[str]) -> Forms:
-    first = numbers[0]
-    match [len(number) for number in numbers]:
-        case [4]:
-            return {ANY: _day(first, 1, span=360)}
-        case [6]:
-            return _all_digits([first[:4], first[4:]]) | _all_digits([first[:2], first[2:4], first[4:]])
-        case [7] | [8]:
-            padded = first.zfill(8)
-            return _all_digits([padded[:2], padded[2:4], padded[4:]]) | {"ymd": _day(first[:4], first[4:6], first[6:])}
-        case [4, 3]:
-            return {ANY: lambda: (date(_year(first), 1, 1) + timedelta(range(366).index(int(numbers[1]) - 1)), 1)}
-        case [4, 1 | 2 | 4]:
-            fiscal = str(int(first) + 1).endswith(numbers[1]) and len(numbers[1]) > 1
-            forms = {"ym": _day(first, numbers[1], span=30), "yw": _week(first, numbers[1])}
-            return forms | ({"fiscal": _day(first, 1, span=360)} if fiscal else {})
-        case [1 | 2, 4]:
-            return {"ym": _day(numbers[1], first, span=30), "yw": _week(numbers[1], first)}
-        case [4, 1 | 2, 1 | 2]:
-            return {ANY: _day(first, numbers[1], numbers[2])}
-        case [1 | 2, 1 | 2, 2 | 4]:
-            _, second, last = numbers
-            forms = {"dmy": _day(last, second, first), "mdy": _day(last, first, second)}
-            return forms | ({"ymd": _day(first, second, last)} if len(last) == 2 else {})
-    return {}

@@ -16,7 +16,7 @@ from charset_normalizer import from_bytes
 from pyarrow import csv as arrow_csv
 
 from tccast.data.reading import limits
-from tccast.data.reading.errors import ReadError
+from tccast.data.reading.errors import Ambiguous, ReadError
 from tccast.data.reading.header import HEAD_ROWS, Header, find_header, kind
 from tccast.data.reading.journal import Journal, quoted
 from tccast.data.reading.table import Table
@@ -30,7 +30,7 @@ BLOCK_BYTES = 2**24
 
 
 def from_text(data: bytes, journal: Journal) -> Table:
-    data = _as_utf8(data, journal)
+    data = _unwrapped(_as_utf8(data, journal), journal)
     delimiter = _delimiter(data, journal)
     try:
         head, ends = _head(data, delimiter)
@@ -82,6 +82,15 @@ def _encoding(data: bytes) -> str:
     return best.encoding if best else "cp1252"
 
 
+def _unwrapped(data: bytes, journal: Journal) -> bytes:
+    """A spreadsheet that expects another delimiter takes each row for one cell, and saves it in quotes."""
+    cells = [re.fullmatch(r'"((?:[^"]|"")*[,;](?:[^"]|"")*)"\s*', line[:2000]) for line in islice(_lines(data), 10)]
+    if len(cells) < 3 or not all(cell and kind(cell[1]) == "text" for cell in cells):
+        return data
+    journal.note("Removed the quotes around whole rows.")
+    return re.sub(rb'(?m)^"|"(?=\r?$)', b"", data).replace(b'""', b'"')
+
+
 def _lines(data: bytes | memoryview) -> io.TextIOWrapper:
     return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
 
@@ -97,11 +106,24 @@ def _delimiter(data: bytes, journal: Journal) -> str:
         lines = (line[:1000] for line in _lines(data) if line.strip() and not line.startswith("#"))
         sample = list(islice(lines, 100))
         name = max(DELIMITERS, key=lambda name: _fit(sample, DELIMITERS[name]))
+        _refuse_bare_pairs(sample)
     delimiter = DELIMITERS.get(name, name.replace("\\t", "\t"))
     if len(delimiter.encode()) != 1 or delimiter in '"\r\n':
         raise ReadError(f"--delimiter cannot be {quoted(name)}. Give one plain character, tab or space.")
     journal.settle(delimiter=name)
     return delimiter
+
+
+def _refuse_bare_pairs(lines: list[str]) -> None:
+    if lines and all(re.fullmatch(r"-?\d+,\d+\s*", line) for line in lines):
+        steps = np.diff([float(line.split(",")[0]) for line in lines])
+        if (steps > 0).any() and (steps < 0).any():  # so the first number is no time
+            raise Ambiguous(
+                f"{quoted(lines[0].strip())} may be one number or two. Pass --delimiter ';' if the comma is a decimal "
+                "mark, or else --delimiter ','.",
+                "delimiter",
+                ";,",
+            )
 
 
 def _fit(lines: list[str], delimiter: str) -> tuple[int, int]:
@@ -124,8 +146,8 @@ def _head(data: bytes, delimiter: str) -> tuple[list[list[str]], list[int]]:
         nonlocal position
         for line in _lines(data):
             position += len(line.encode())
-            if line.startswith("#") and (delimiter == " " or line.count('"') % 2):  # a comment, not cells
-                yield '"' + line.strip().replace('"', "") + '"\n'
+            if line.startswith("#") and (line.count('"') % 2 or (delimiter == " " and not line[1:2].isalpha())):
+                yield '"' + line.strip().replace('"', "") + '"\n'  # a comment, not cells
             else:
                 yield line
 

@@ -9,6 +9,7 @@ from tccast.data.reading.dates import Times
 from tccast.data.reading.errors import ReadError
 from tccast.data.reading.journal import Journal, counted, listed, quoted
 from tccast.data.reading.keys import SEARCHED_COLUMNS, find_keys, series_keys, wanted_rows
+from tccast.data.reading.neighbours import beside
 from tccast.data.reading.numbers import Numbers
 from tccast.data.reading.records import Field, Records
 from tccast.data.reading.roles import (
@@ -20,6 +21,7 @@ from tccast.data.reading.roles import (
     refuse_overlap,
     unusable,
 )
+from tccast.data.reading.sentinels import without_codes
 from tccast.data.reading.table import PREVIEW_COLUMNS, PREVIEW_ROWS, Table, is_text
 from tccast.data.reading.timing import find_time, read_times, timed_rows, untimed_rows
 from tccast.data.reading.vocabulary import SERIES_ID
@@ -35,6 +37,12 @@ def from_down(table: Table, journal: Journal) -> Records:
     refuse_overlap(named)
     journal.options = options.model_copy(update=named)
     time = () if options.layout == "untimed" else find_time(table, journal)
+    time, apart = beside(table, time, journal)
+    if apart:
+        journal.note("Left out the columns that stand beside the table", *apart)
+        table = Table(
+            {name: table.columns[name] for name in table.columns if name not in apart}, table.rows, table.faults
+        )
     journal.settle(time=time)
     table, times = _data_rows(table, time, journal)
     taken = {*time, *(name for names in named.values() for name in names)}
@@ -106,11 +114,13 @@ def _columns(
         if len(names) != 1:
             raise no_target(list(table.columns))
     reasons = {name: reason for name, reason in reasons.items() if name not in names}
-    targets = {name: numbers.without_codes(numbers.values(name, strict=True), name, strict=True) for name in names}
+    targets = {
+        name: without_codes(numbers.values(name, True), times.wall, name, journal, strict=True) for name in names
+    }
     if not targets:
         targets = {COUNT: np.ones(len(table))}
         journal.note("Counted the rows, as there is no column of numbers.")
-    fields = [field_of(numbers, name, role) for role in ROLES for name in getattr(options, role)]
+    fields = [field_of(numbers, name, role, times.wall) for role in ROLES for name in getattr(options, role)]
     for field in fields:
         if field.role == "static" and not is_constant(field.values, key):
             raise ReadError(
@@ -122,7 +132,7 @@ def _columns(
         elif picked and not options.target:
             guess = "the other series (--series)"
         else:
-            guess = guess_field(numbers, name, key)
+            guess = guess_field(numbers, name, key, times.wall)
         if isinstance(guess, Field) and (guess.role == "static" or not options.past):
             fields.append(guess)
             journal.note(f"Took as {'static' if guess.role == 'static' else 'past-only'} covariates", name)

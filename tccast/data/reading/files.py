@@ -24,6 +24,7 @@ from tccast.data.reading.errors import ReadError
 from tccast.data.reading.header import HEAD_ROWS, find_header, kind
 from tccast.data.reading.journal import Journal, listed, quoted
 from tccast.data.reading.table import Table, cell_text, from_cells, from_frame
+from tccast.data.reading.vocabulary import SIDE_SHEET
 
 STREAMS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
 DAMAGE = (OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, pa.ArrowException, CalamineError)
@@ -55,9 +56,7 @@ def _unpacked(data: bytes, journal: Journal) -> bytes:
                     limits.check("unpacked bytes", stream.tell())
                 stream.seek(0)
                 return bytes(stream.read())
-    if not data.startswith(b"PK"):
-        return data
-    return _member(data, journal) if data[2:4] in (b"\x03\x04", b"\x05\x06") else data
+    return _member(data, journal) if data.startswith((b"PK\x03\x04", b"PK\x05\x06")) else data
 
 
 def _member(data: bytes, journal: Journal) -> bytes:
@@ -108,8 +107,9 @@ def _from_workbook(data: bytes, journal: Journal) -> Table:
         return workbook.get_sheet_by_name(sheet).to_python(skip_empty_area=False, nrows=count)
 
     def fullest() -> str:
-        sizes = {sheet: _data_cells(cells(sheet, HEAD_ROWS)) for sheet in names} if len(names) > 1 else {names[0]: 0}
-        return next(sheet for sheet in names if 3 * sizes[sheet] >= max(sizes.values()))
+        main = [sheet for sheet in names if not SIDE_SHEET.equal(sheet)] or names
+        sizes = {sheet: len(main) > 1 and _data_cells(cells(sheet, HEAD_ROWS)) for sheet in main}
+        return next(sheet for sheet in main if 3 * sizes[sheet] >= max(sizes.values()))
 
     names = workbook.sheet_names
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # about merged cells, unused here

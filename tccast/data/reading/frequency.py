@@ -26,7 +26,7 @@ def parse_frequency(text: str, flag: str) -> str:
     if not re.fullmatch(r"([1-9]\d{0,4})?(ms|s|min|h|D|B|SMS|W(-\w+)?|M[SE]|[QY][SE](-\w+)?)", alias):
         raise ReadError(f"--{flag} cannot be {quoted(text)}. Give a step such as 15min, h, D, B, W, M, Q or Y.")
     try:
-        return alias if alias.endswith("W") else str(to_offset(alias).freqstr)
+        return alias if alias.endswith(("W", "SMS")) else str(to_offset(alias).freqstr)
     except ValueError as error:
         raise ReadError(f"--{flag} cannot be {quoted(text)}. Anchors are spelled as in W-SUN or QS-FEB.") from error
 
@@ -42,6 +42,8 @@ def gaps(stamps: pd.DatetimeIndex) -> np.ndarray:
 
 
 def distinct(stamps: np.ndarray) -> pd.DatetimeIndex:
+    if (stamps[1:] > stamps[:-1]).all():
+        return pd.DatetimeIndex(stamps).dropna()
     return pd.DatetimeIndex(pd.unique(stamps)).dropna().sort_values()
 
 

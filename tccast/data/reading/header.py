@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from tccast.data.reading.dates import is_date, period_label
 from tccast.data.reading.errors import ReadError
@@ -73,6 +73,7 @@ class _Shape:
         columns = list(zip(*typed, strict=True))
         self.used = [place for place, kinds in enumerate(columns) if 5 * kinds.count("") <= 4 * len(kinds)]
         self.typed = [place for place in self.used if 2 * columns[place].count("text") < sum(map(bool, columns[place]))]
+        self.typed.sort(key=lambda place: not {"number", "date"} & set(columns[place]))  # markers alone anchor nothing
         self.dated = [place for place in self.typed if 2 * columns[place].count("date") >= len(typed)]
         self.anchor = next(iter(self.dated + self.typed), 0)
         self.is_data = [
@@ -125,7 +126,7 @@ class _Shape:
         timed = [
             row for row in fullest if TIME.equal(self.rows[row][self.anchor] if self.kinds[row][self.anchor] else "")
         ]
-        return timed[-1] if timed else max(fullest, key=self._filled)
+        return timed[0] if timed else max(fullest, key=self._filled)
 
     def body_after(self, header: int) -> int:
         """Units and other descriptions can stand between the names and the data."""
@@ -134,6 +135,7 @@ class _Shape:
             described = (
                 bool(self.dated) and kinds[self.anchor] == "text" and not re.match(r"\d", self.rows[row][self.anchor])
             )
+            described |= all(re.fullmatch(r"\d+[sdn]", cell) for cell in self.rows[row])  # column types, as in 5s 20d
             holds_data = {"number", "date"} & set(kinds) or (set(kinds) == {"marker"} and not self.dated)
             if holds_data and not described:
                 return row
@@ -143,7 +145,7 @@ class _Shape:
         return sum(bool(self.kinds[row][place]) for place in self.used if place != self.anchor)
 
     def _covers(self, row: int) -> bool:
-        remark = self.rows[row][:1] != [] and self.rows[row][0].startswith("# ") and row < self.first_data - 1
+        remark = "".join(self.rows[row][:1]).startswith("# ") and any(map(any, self.rows[row + 1 : self.first_data]))
         return any(self.rows[row]) and not remark and 2 * self._filled(row) >= len(self.used) - 1
 
     def _is_worded(self, row: int) -> bool:
@@ -186,7 +188,7 @@ def _across(rows: Rows, row: int) -> Header:
 
 def _names(rows: Rows, row: int) -> list[str]:
     """Repeated names are completed from the neighbouring header rows, and blank ones from the rows below."""
-    names = [re.sub(r"^#\s+", "", name) for name in rows[row]]
+    names = [re.sub(r"^#\s+|^#(?=YY)", "", name) for name in rows[row]]
     below = [_padded(cells, len(names)) for cells in rows[row + 1 :]]
     for cells in below:
         if TIME.equal(cells[0]) and not any(cells[1:]):  # pandas writes the name of the index on a row of its own
@@ -209,10 +211,7 @@ def _repeats(names: list[str]) -> int:
 
 def _spread(cells: list[str]) -> list[str]:
     """A merged cell holds its text in the first place only."""
-    spread: list[str] = []
-    for cell in cells:
-        spread.append(cell or (spread[-1] if spread else ""))
-    return spread
+    return list(accumulate(cells, lambda left, cell: cell or left))
 
 
 def _padded(row: list[str], width: int) -> list[str]:

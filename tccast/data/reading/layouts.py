@@ -10,13 +10,14 @@ from tccast.data.reading.dates import period_label
 from tccast.data.reading.errors import ReadError
 from tccast.data.reading.header import kind
 from tccast.data.reading.journal import Journal
-from tccast.data.reading.table import Table, cell_text, distinct_names, is_text
+from tccast.data.reading.parts import QUARTER
+from tccast.data.reading.table import Table, as_text, distinct_names, is_text
 from tccast.data.reading.timing import SEARCHED_COLUMNS, holds_dates
 from tccast.data.reading.vocabulary import KEY, PARTS, TIME, month_number
 
 # What a grid's header can list: the spelling of one cell, and how many make a grid.
 CYCLES = {
-    "quarter": (r"(?i)(?:q|qtr|t) ?[1-4]", 4),
+    "quarter": (QUARTER, 4),
     "hour": (r"(?i)(?:h|he|hr|hour)? ?_?\d\d?(?::\d\d){0,2}", 23),
     "day": (r"(?i)(?:d|day)? ?_?\d\d?", 28),
 }
@@ -53,6 +54,11 @@ def period_columns(table: Table, guessing: bool = False) -> dict[str, str]:
     periods = {name: label for name in table.columns if (label := period_label(name))}
     if len(periods) > 1:
         return periods
+    # The measure's name can stand before each period.
+    split = {name: name.rpartition(" ") for name in table.columns}
+    tails = {name: parts for name, parts in split.items() if parts[0] and period_label(parts[2])}
+    if len(tails) > max(2, len(split) / 2) and len({parts[0] for parts in tails.values()}) == 1:
+        return {name: parts[2] for name, parts in tails.items()}
     counted = {name: match for name in table.columns if (match := re.fullmatch(r"([^\W\d]*[ _]?)(\d+)", name))}
     steps = {name: match[2] for name, match in counted.items() if match[1] != "column " or not guessing}
     if guessing:
@@ -75,9 +81,7 @@ def _cycle(table: Table) -> tuple[str | None, dict[str, str]]:
         return None, {}
     years = {name: name for name in names if re.fullmatch(r"(1[89]|2[01])\d\d", name)}
     down = table.sample(names[0])
-    if len(years) > 1 and 2 * sum(bool(month_number(t) or re.fullmatch(CYCLES["quarter"][0], t)) for t in down) > len(
-        down
-    ):
+    if len(years) > 1 and 2 * sum(bool(month_number(t) or re.fullmatch(QUARTER, t)) for t in down) > len(down):
         return "year", years
     has = {part for part, family in PARTS.items() if any(map(family.equal, names[:6]))}
     by_year = "year" in has or (bool(down) and 2 * sum(bool(re.fullmatch(r"[12]\d{3}", t)) for t in down) > len(down))
@@ -111,7 +115,7 @@ def unfolded(table: Table, journal: Journal) -> Table:
     turns = np.tile(np.arange(len(cycle)), len(table))
     blocks = [table.columns[name] for name in cycle]
     if len({cells.type for cells in blocks}) > 1:
-        blocks = [cells if is_text(cells) else _as_text(cells) for cells in blocks]
+        blocks = [cells.cast(pa.string()) if is_text(cells) else as_text(cells.to_pylist()) for cells in blocks]
     values = pa.chunked_array([chunk for cells in blocks for chunk in cells.chunks]).take(turns * len(table) + rows)
     columns = [
         *(table.columns[name].take(rows) for name in kept),
@@ -135,8 +139,3 @@ def _describes(table: Table, name: str, journal: Journal) -> bool:
         or KEY.within(name)
         or "text" in map(kind, table.sample(name, 5)[:2])
     )
-
-
-def _as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    texts = [f"{cell:.17e}" if isinstance(cell, float) else cell_text(cell) for cell in cells.to_pylist()]
-    return pa.chunked_array([pa.array(texts, pa.string())])

@@ -1,7 +1,7 @@
 """From cells to numbers, however they are spelled."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from tccast.data.reading.errors import Ambiguous
 from tccast.data.reading.journal import Journal, listed, quoted
-from tccast.data.reading.table import Table, encode, is_text
+from tccast.data.reading.table import Table, captured, encode, is_text
 
 # These patterns are written for both Python's engine and Arrow's.
 MARKER = (
@@ -35,7 +35,9 @@ PERIOD = r"(?i)-[a-z]|[km]\d| ?(q|[hstw]\d|[ap]m|jan|feb|mar|apr|ma[yi]|ju[nl]|a
 STORED = r"\d\.\d{17}e[-+]\d+"  # a workbook's true number in a column of text
 SCALES = {"k": 1e3, "K": 1e3, "M": 1e6, "Mio": 1e6, "mn": 1e6, "B": 1e9, "bn": 1e9, "Mrd": 1e9, "T": 1e12}
 SIGNS = {0x2212: "-", 0x2013: "-", 0x2019: "'"}
-CODE = r"-9+(\.9+)?|-0\.99+|-[78]{3,}|-[1-9]00+|-1|-3276[78]|9{3,}(\.9+)?|99\.9+|32767|65535"
+LEDGERS = ({"DR": -1, "CR": 1}, {"Dr": -1, "Cr": 1}, {"S": -1, "H": 1})  # debit and credit
+ACCOUNTING_ZERO = rf"{_CURRENCY} *-|- *{_CURRENCY}"
+SAMPLED_CELLS = 2000
 
 
 def is_marker(text: str) -> bool:
@@ -113,38 +115,6 @@ class Numbers:
             self.journal.settle(decimal=parsed.mark if len(self._marks) == 1 else self.options.decimal)
         return parsed.values
 
-    def without_codes(self, values: np.ndarray, name: str, strict: bool) -> np.ndarray:
-        """Numbers that stand for 'missing' become gaps: the declared ones, and those that the user confirms."""
-        for code in self._declared:
-            if (hits := values == code).any():
-                values = np.where(hits, np.nan, values)
-                self.journal.note(f"Read {code:g} as a gap (--missing) in", name)
-        if np.isinf(values).any():
-            values = np.where(np.isinf(values), np.nan, values)
-            self.journal.note("Read infinite values as gaps in", name)
-        suspect = _suspect(values)
-        if suspect is None:
-            return values
-        if strict and self.options.sentinels is None:
-            raise Ambiguous(
-                f"{quoted(name)} holds {suspect:g} in {int((values == suspect).sum()):,} of its rows, apart from its "
-                "other values, which looks like a code for missing. Pass --sentinels gap if it is one, or "
-                "--sentinels keep if it is a real value.",
-                "sentinels",
-                ("gap", "keep"),
-            )
-        if self.options.sentinels == "keep":
-            self.journal.note(f"Kept {suspect:g} as a value (--sentinels) in", name)
-            return values
-        self.journal.settle(sentinels="gap")
-        self.journal.note(f"Read {suspect:g} as a code for missing (--sentinels) in", name)
-        return np.where(values == suspect, np.nan, values)
-
-    @cached_property
-    def _declared(self) -> list[float]:
-        codes = pd.to_numeric(pd.Series([text.replace(",", ".") for text in self.options.missing]), errors="coerce")
-        return codes.dropna().tolist()
-
     def _parse(self, cells: pa.ChunkedArray) -> Parsed:
         if not is_text(cells):
             if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
@@ -154,26 +124,54 @@ class Numbers:
             cells[:20].cast(pa.float64())  # a failure is slow, so find most of them early
             values = cells.cast(pa.float64()).to_numpy()
         except pa.ArrowInvalid:
-            return self._spelled(cells)
+            return self._in_bulk(cells) or self._spelled(cells)
         if not pc.any(pc.match_substring(cells, ".")).as_py():
             return Parsed(values)
         if self.options.decimal == "comma" or (self.options.decimal is None and _may_be_grouped(cells)):
             return self._spelled(cells)
         return Parsed(values, mark="point")
 
+    def _in_bulk(self, cells: pa.ChunkedArray) -> Parsed | None:
+        """Cells spelled like the first are converted at once. The slow path sees the rest, and a sample."""
+        if len(cells) < 10 * SAMPLED_CELLS or self.options.missing:
+            return None
+        head = self._spelled(cells[:SAMPLED_CELLS])
+        first = re.fullmatch(rf"-?({_CURRENCY} ?)?[\d.,]+( ?(?:%|{_CURRENCY}))?", cells[0].as_py() or "")
+        if not head.is_numeric or not first:
+            return None
+        before, after = (affix or "" for affix in first.groups())
+        group, point = ".," if head.mark == "comma" else ",."
+        digits = rf"(\d+|[1-9]\d{{0,2}}([{group}]\d{{3}})+)([{point}]\d+)?"
+        usual = pc.match_substring_regex(cells, f"^-?{re.escape(before)}{digits}{re.escape(after)}$").fill_null(False)
+        slow = ~usual.to_numpy()
+        odd = np.count_nonzero(slow) - cells.null_count
+        if 20 * odd > len(cells):
+            return None
+        slow[:: len(cells) // (SAMPLED_CELLS + 5 * odd)] = slow[:SAMPLED_CELLS] = True
+        rest = self._spelled(cells.filter(slow))
+        marked = rest.mark is None and pc.any(pc.match_substring_regex(cells, r"\d[.,]\d")).as_py()
+        if rest.doubt or rest.mark != head.mark or marked:
+            return None
+        plain = pc.if_else(usual, cells, None)
+        for old, new in ((before, ""), (after, ""), (group, ""), (point, ".")):
+            plain = pc.replace_substring(plain, old, new) if old != new else plain
+        values = plain.cast(pa.float64()).to_numpy().copy()
+        values[slow] = rest.values
+        return replace(rest, values=values, first_unread=int(np.flatnonzero(slow)[rest.first_unread]))
+
     def _spelled(self, cells: pa.ChunkedArray) -> Parsed:
         """The slow path, over the distinct cells."""
         codes, labels = encode(cells)
         texts = pd.Series(labels)
         missing = (texts.str.fullmatch(MARKER) | texts.isin(self.options.missing)).to_numpy()
-        parts = _parts(texts.where(~missing, ""))
+        parts = _parts(texts.where(~missing, "").mask(texts.str.fullmatch(ACCOUNTING_ZERO), "0"))
         digits = parts["digits"]
         fits = {mark: _fits(digits, mark) for mark in SPELLINGS}
         mark, doubt = self._mark(digits, fits)
         plain = digits.str.replace(",", "") if mark != "comma" else _with_point(digits)
         values = pa.array(plain.where(fits[mark or "point"])).cast(pa.float64()).to_numpy(zero_copy_only=False)
         factors, remarks = _affixes(parts["before"] + "#" + parts["after"])
-        values = values * factors
+        values = np.where(values == 0, 0.0, values * factors)
         unread = np.isnan(values) & ~missing
         counts = np.bincount(codes, minlength=len(labels))
         if markers := [text for text in texts[missing] if text]:
@@ -192,6 +190,10 @@ class Numbers:
         marked = digits[digits.str.contains("[.,]") & ~digits.str.fullmatch(STORED)]
         if marked.empty:
             return None, None
+        # One slip such as 1,23 must not turn all the thousands into fractions.
+        telling = digits[fits["comma"] & ~fits["point"]]
+        if not self.options.decimal and 0 < 30 * len(telling) < len(marked) and "." not in "".join(marked[:200]):
+            return "point", telling.iloc[0]
         if mark := self.options.decimal or _evident(fits) or self._evident_elsewhere:
             return mark, None
         delimiter, bare = self.journal.guesses.get("delimiter"), digits[digits.str.fullmatch(r"\d+")]
@@ -216,9 +218,7 @@ def _plain(texts: pd.Series) -> pd.Series:
 
 def _parts(texts: pd.Series) -> pd.DataFrame:
     """What stands before the digits, the digits and what follows; all empty where a cell is no number."""
-    found = pc.extract_regex(pa.array(_plain(texts), pa.string()), NUMBER)
-    names = ("before", "digits", "after")
-    parts = pd.DataFrame({name: pc.struct_field(found, name).fill_null("").to_pandas() for name in names}, dtype=str)
+    parts = captured(_plain(texts), NUMBER)
     return parts.assign(digits=parts["digits"].str.replace(" ", "").str.replace("'", ""))
 
 
@@ -247,6 +247,8 @@ def _affixes(frames: pd.Series) -> tuple[np.ndarray, list[str]]:
     """The factor that the signs around each number give it. A second or a stray unit makes a cell unreadable."""
     codes, distinct = pd.factorize(frames)
     factors, units, remarks = np.ones(len(distinct)), [], []
+    suffixes = {frame.split("#")[1].strip() for frame in distinct}
+    ledger = next((signs for signs in LEDGERS if set(signs) <= suffixes), {})
     is_scaled = any(frame.endswith(("#k", "#K")) for frame in distinct)
     for code, frame in enumerate(distinct):
         before, after = frame.split("#")
@@ -258,7 +260,10 @@ def _affixes(frames: pd.Series) -> tuple[np.ndarray, list[str]]:
         if "<" in before:
             factors[code] /= 2
             remarks.append("Read values below a bound, such as <1, as half of it in")
-        if scale and after not in (" K", " T"):  # kelvin, tonnes
+        if suffix in ledger:
+            factors[code], suffix = ledger[suffix], ""
+            remarks.append("Read debits as negative in")
+        elif scale and after not in (" K", " T"):  # kelvin, tonnes
             factors[code], suffix = factors[code] * scale, ""
             remarks.append("Multiplied out thousands, millions and billions (K, M, B) in")
         elif re.fullmatch(_FLAG, suffix):
@@ -269,24 +274,8 @@ def _affixes(frames: pd.Series) -> tuple[np.ndarray, list[str]]:
     if len(named := uses.drop("", errors="ignore")):
         usual = named.idxmax()
         is_stray = usual.isalpha() and 2 * uses[usual] < uses.get("", 0)
-        factors[[unit != "" and (unit != usual or is_stray) for unit in units]] = np.nan
+        # Beside 12% or 12 CR, a bare 12 is on another scale or of the other sign.
+        fitting = ("",) if is_stray else (usual,) if usual in ("%", "CR", "DR") else (usual, "")
+        factors[[unit not in fitting for unit in units]] = np.nan
         remarks += [f"Dropped the unit {quoted(usual)} and kept the numbers as written in"] * (not is_stray)
     return factors[codes], list(dict.fromkeys(remarks))
-
-
-def _suspect(values: np.ndarray) -> float | None:
-    """An extreme value that is spelled like a code and stands apart from the rest."""
-    for extreme in (np.fmin.reduce(values), np.fmax.reduce(values)):
-        if not re.fullmatch(CODE, f"{extreme:.10g}"):
-            continue
-        count, rest = int((values == extreme).sum()), values[(values != extreme) & ~np.isnan(values)]
-        if len(rest) < 3 or rest.min() == rest.max():
-            continue
-        distance = np.abs(rest - extreme).min()
-        nines = "99" in f"{extreme:g}".replace(".", "")
-        if extreme > -10 and not nines and extreme < 0:  # a return of one item is a real -1 among small counts
-            if rest.min() >= 0 and count >= 3 and count > (rest <= 1 - extreme).sum():
-                return float(extreme)
-        elif (nines or count >= 3) and (distance > np.ptp(rest) or extreme < 0 <= rest.min()):
-            return float(extreme)
-    return None

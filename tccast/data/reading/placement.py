@@ -1,6 +1,7 @@
 """Which step of a regular grid each row belongs to."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from tccast.data.reading.errors import Ambiguous, ReadError
 from tccast.data.reading.frequency import WEEKDAYS, gaps, infer, parse_frequency, period_starts, seconds, snapped, ticks
 from tccast.data.reading.journal import Journal, counted
 from tccast.data.reading.records import Records
-from tccast.data.reading.zones import newest_first, on_timeline
+from tccast.data.reading.zones import COMMON, is_skipped, newest_first, on_timeline
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Placement:
     # After resampling: whether the rows were events, and else how many make a whole step.
     events: bool = False
     expected: np.ndarray | None = None
-    partial: tuple[int, ...] = field(default=())  # the first or last step, if the data covers only a part of it
+    partial: tuple[int, ...] = ()  # the first or last step, if the data covers only a part of it
 
     def grid(self, first: int) -> Grid:
         if self.frequency is None:
@@ -33,6 +34,27 @@ class Placement:
 
     def stamp(self, step: int) -> pd.Timestamp:
         return self.stamps[step].tz_localize("UTC").tz_convert(self.zone) if self.zone else self.stamps[step]
+
+
+def without_placeholders(records: Records, journal: Journal) -> Records:
+    """Publishers print empty rows for times that cannot have a value: weekends, and the hour that the clocks skip."""
+    if records.times.numbered:
+        return records
+    empty = reduce(np.logical_and, map(np.isnan, records.targets.values()))
+    if not empty.any():
+        return records
+    stamps = pd.DatetimeIndex(records.times.wall)
+    if stamps.is_normalized:
+        void, reason = stamps.day_of_week > 4, "weekends"
+        if journal.options.frequency not in (None, "B") or stamps[void].nunique() < 8:
+            return records
+    else:
+        skipped = (stamps[empty][is_skipped(stamps[empty], zone)] for zone in COMMON if records.times.offset is None)
+        void, reason = stamps.isin(next(filter(len, skipped), [])), "the hour that the clocks skip"
+    if not void.any() or void.all() or not empty[void].all():
+        return records
+    journal.note_rows(f"Left out the empty rows for {reason}", records.rows[void])
+    return records.take(~void)
 
 
 def place(records: Records, journal: Journal) -> Placement:
@@ -156,7 +178,7 @@ def _resampled(
     )
     journal.note(f"Resampled to {Grid(frequency=frequency).label} steps, each named after its start (--resample).")
     fine = "D" if events or source is None else source
-    if seconds(fine) >= seconds(frequency) or (fine[-1] not in "DBhns" and fine[0] == "W" and frequency[0] != "W"):
+    if seconds(fine) >= seconds(frequency) or (fine[0] == "W" and frequency[0] != "W"):
         return Placement(steps[codes], starts[:-1], moments, frequency, zone, events)
     # The finer steps that each period would hold if the data ran on in both directions.
     inner = snapped(stamps[[0, -1]], fine) if events or seconds(fine) >= DAY else stamps[[0, -1]]

@@ -16,7 +16,8 @@ from tccast.data.reading.errors import ReadError
 from tccast.data.reading.files import from_file
 from tccast.data.reading.journal import Journal, quoted
 from tccast.data.reading.layouts import find_layout, unfolded
-from tccast.data.reading.placement import place
+from tccast.data.reading.neighbours import first_table
+from tccast.data.reading.placement import place, without_placeholders
 from tccast.data.reading.table import from_frame
 
 
@@ -39,6 +40,7 @@ def read(source: Path | pd.DataFrame, options: ReadOptions, title: str | None = 
         if not len(table) or not table.columns:
             raise ReadError("The table has no rows of data. Export the data again.")
         columns, preview = tuple(table.columns), table.preview()
+        table = first_table(table, journal)
         layout = find_layout(table, journal)
         journal.settle(layout=layout)
         if layout == "grid":
@@ -47,6 +49,7 @@ def read(source: Path | pd.DataFrame, options: ReadOptions, title: str | None = 
         records = from_across(table, journal) if layout == "across" else from_down(table, journal)
         del table  # the raw cells take as much memory as the result
         pa.default_memory_pool().release_unused()
+        records = without_placeholders(records, journal)
         dataset = assemble(records, place(records, journal), journal)
     except InputError as error:
         failure = error if isinstance(error, ReadError) else ReadError(str(error))

@@ -1,6 +1,7 @@
 """What every layout is brought to before it is put on a grid."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -34,6 +35,16 @@ class Records:
     fields: tuple[Field, ...] = ()
     traits: tuple[Field, ...] = ()  # static covariates that already have one entry a series
     measure: str = ""  # what the targets measure, if they all measure the same
+
+    def take(self, kept: np.ndarray) -> Self:
+        return replace(
+            self,
+            times=self.times.take(kept),
+            rows=self.rows[kept],
+            key=self.key[kept],
+            targets={name: values[kept] for name, values in self.targets.items()},
+            fields=tuple(replace(field, values=field.values[kept]) for field in self.fields),
+        )
 
     @property
     def series(self) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from tccast.data.reading.errors import ReadError
 from tccast.data.reading.journal import Journal, listed, quoted
 from tccast.data.reading.numbers import Numbers, is_marker
 from tccast.data.reading.records import Field
+from tccast.data.reading.sentinels import without_codes
 from tccast.data.reading.timing import holds_dates
 from tccast.data.reading.vocabulary import CALENDAR, KEY, PLACE, REMARK, ROW_NUMBER, SWITCH, UNNAMED, VALUES, words
 
@@ -53,9 +54,9 @@ def _is_switch(numbers: Numbers, name: str) -> bool:
     return SWITCH.within(name) and bool(np.isin(values[~np.isnan(values)], (0, 1)).all())
 
 
-def field_of(numbers: Numbers, name: str, role: Role) -> Field:
+def field_of(numbers: Numbers, name: str, role: Role, when: np.ndarray) -> Field:
     if numbers.is_numeric(name):
-        return Field(name, role, numbers.without_codes(numbers.values(name, strict=False), name, strict=False))
+        return Field(name, role, without_codes(numbers.values(name, False), when, name, numbers.journal, strict=False))
     codes, labels = numbers.table.encoded(name)
     # 'None' and 'NA' are real categories as often as not.
     absent = np.array(
@@ -79,7 +80,7 @@ def is_constant(values: np.ndarray, key: np.ndarray) -> bool:
     return bool((values == one[key])[seen].all())
 
 
-def guess_field(numbers: Numbers, name: str, key: np.ndarray) -> Field | str:
+def guess_field(numbers: Numbers, name: str, key: np.ndarray, when: np.ndarray) -> Field | str:
     """A column as a covariate, or why it is none."""
     numeric = numbers.is_numeric(name)
     if numeric and numbers.parsed(name).doubt:
@@ -87,13 +88,14 @@ def guess_field(numbers: Numbers, name: str, key: np.ndarray) -> Field | str:
     values = numbers.parsed(name).values if numeric else numbers.table.encoded(name)[0].astype(float)
     if np.fmin.reduce(values) == np.fmax.reduce(values) and not np.isnan(values).any():
         return "constant columns"
-    if key.max() > 0 and is_constant(values, key):
+    # A value that is filled in only late, as a static covariate, would be known from the start.
+    if key.max() > 0 and is_constant(np.nan_to_num(values, nan=np.inf), key):
         if numeric or len(numbers.table.encoded(name)[1]) <= max(2, key.max()):
-            return field_of(numbers, name, "static")
+            return field_of(numbers, name, "static", when)
         return "other names of the series"
     if not numeric and len(pd.unique(values)) > min(MOST_CATEGORIES, len(values) / 2):
         return "free text"
-    return field_of(numbers, name, "past")
+    return field_of(numbers, name, "past", when)
 
 
 def refuse_overlap(roles: dict[str, tuple[str, ...]]) -> None:

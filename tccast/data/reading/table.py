@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import Self
 
 import numpy as np
@@ -49,6 +50,10 @@ class Table:
         cells = self.columns[name]
         spread = np.unique(np.linspace(0, len(cells) - 1, count).astype(int))
         return [text for position in spread if (text := cell_text(cells[position].as_py()))]
+
+    def filled(self) -> np.ndarray:
+        """Which rows hold anything."""
+        return reduce(np.logical_or, (cells.is_valid().to_numpy() for cells in self.columns.values()))
 
     def line(self, position: int) -> list[str]:
         return [cell_text(cells[position].as_py()) for cells in self.columns.values()]
@@ -96,20 +101,30 @@ def tidy(text: str) -> str:
 
 def encode(cells: pa.ChunkedArray) -> tuple[np.ndarray, pd.Index]:
     """Each cell's code, and the distinct cells as tidy text in order of appearance. An empty cell is ''."""
-    codes, distinct = dictionary(cells)
-    if is_text(distinct):
-        labels = pd.Series(distinct.fill_null("").to_pandas())
-        odd = labels.str.contains(r'[^ -~]|^[ "]| $')
-        labels[odd] = labels[odd].map(tidy).astype(labels.dtype)
-    else:
-        labels = pd.Series([cell_text(cell) for cell in distinct.to_pylist()], dtype=str)
+    encoded = pc.dictionary_encode(cells, null_encoding="encode").combine_chunks()
+    codes, distinct = encoded.indices.to_numpy(), encoded.dictionary
+    labels = as_labels(distinct)
+    if is_text(distinct) and not labels.ne(distinct.to_pandas().fillna("")).any() and (labels == "").sum() < 2:
+        return codes, pd.Index(labels)
     merged, names = pd.factorize(labels)
     return merged.astype(np.int32)[codes], names
 
 
-def dictionary(cells: pa.ChunkedArray) -> tuple[np.ndarray, pa.Array]:
-    encoded = pc.dictionary_encode(cells, null_encoding="encode").combine_chunks()
-    return encoded.indices.to_numpy(), encoded.dictionary
+def as_labels(cells: pa.ChunkedArray) -> pd.Series:
+    if not is_text(cells):
+        return pd.Series([cell_text(cell) for cell in cells.to_pylist()], dtype=str)
+    labels = pd.Series(cells.fill_null("").to_pandas())
+    odd = labels.str.contains(r'[^ -~]|^[ "]| $')
+    if odd.any():
+        labels[odd] = labels[odd].map(tidy).astype(labels.dtype)
+    return labels
+
+
+def captured(texts: pd.Series, pattern: str) -> pd.DataFrame:
+    """A column for each named group, empty where a text does not match. Much faster than pandas' `extract`."""
+    found = pc.extract_regex(pa.array(texts, pa.string()), pattern)
+    groups = {group.name: pc.struct_field(found, group.name).fill_null("").to_pandas() for group in found.type}
+    return pd.DataFrame(groups, dtype=str)
 
 
 def distinct_names(names: Sequence[str], blank: str = "column") -> list[str]:
@@ -128,7 +143,8 @@ def from_frame(frame: pd.DataFrame) -> Table:
     limits.check_table(*frame.shape)
     columns = list(frame.items())
     index = frame.index
-    if index.nlevels > 1 or index.name is not None or not pd.api.types.is_integer_dtype(index):
+    counts_rows = pd.api.types.is_integer_dtype(index) and not 1800 <= index.min() < index.max() <= 2100
+    if index.name is not None or not counts_rows:
         levels = [index.get_level_values(level) for level in range(index.nlevels)]
         # An index that was also kept as a column is read once.
         columns[:0] = [(level.name, level.to_series()) for level in levels if level.name not in list(frame.columns)]
@@ -142,8 +158,12 @@ def from_cells(cells: Sequence[object]) -> pa.ChunkedArray:
     filled = [None if cell == "" else cell for cell in cells]
     if all(cell is None or type(cell) in (int, float) for cell in filled):
         return pa.chunked_array([pa.array(filled, pa.float64())])
-    # The exponent marks a true number among text, so that 1.234 is never taken for a thousand.
-    texts = [f"{cell:.17e}" if isinstance(cell, float) and cell % 1 > 0 else cell_text(cell) for cell in filled]
+    return as_text(filled)
+
+
+def as_text(cells: Sequence[object]) -> pa.ChunkedArray:
+    """The exponent marks a true number among text, so that 1.234 is never taken for a thousand."""
+    texts = [f"{cell:.17e}" if isinstance(cell, float) and cell % 1 > 0 else cell_text(cell) for cell in cells]
     return pa.chunked_array([pa.array([text or None for text in texts], pa.string())])
 
 

@@ -1,21 +1,19 @@
 """Which columns hold the time, and which rows have one."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from tccast.data.reading.dates import STAMP, Times, is_date, parse_dates, time_of_day
+from tccast.data.reading.dates import Times, is_date, parse_dates
 from tccast.data.reading.errors import Ambiguous, ReadError
 from tccast.data.reading.header import kind
 from tccast.data.reading.journal import Journal, listed, quoted
+from tccast.data.reading.parts import fits, from_parts, has_bare_periods, part_of, with_years
 from tccast.data.reading.table import Table, is_text
-from tccast.data.reading.vocabulary import DATE, PARTS, SIDE_DATE, STEP, TIME, TOTAL, UNNAMED, month_number
+from tccast.data.reading.vocabulary import DATE, PARTS, SIDE_DATE, STEP, TIME, TOTAL, UNNAMED
 
-RANGES = {"quarter": (1, 4), "month": (1, 12), "week": (1, 53), "yearday": (1, 366), "day": (1, 31)}
-RANGES |= {"hour": (0, 24), "minute": (0, 59), "second": (0, 59), "slot": (1, 288), "year": (1000, 2500)}
 CHAINS = (("month", "day"), ("yearday",), ("week",), ("quarter",))
 SEARCHED_COLUMNS = 40
 LONGEST_FOOTER = 1000
@@ -32,10 +30,14 @@ def find_time(table: Table, journal: Journal) -> tuple[str, ...]:
     dates = [name for name in names if holds_dates(table, name)]
     varied = [name for name in dates if len(set(table.sample(name))) > 1]
     parts = _part_columns(table, names)
+    if len(parts) > 1 and varied == [parts.get("year")]:  # 2023/24 is a date by itself, but its months follow
+        varied = []
     if varied and not (all(map(SIDE_DATE.within, varied)) and (parts or _numbered_time(table, names))):
         found = [_best_date(table, varied)]
     elif len(chain := _longest_chain(table, parts)) > 1:
         found = chain
+    elif dates and "hour" in parts and DATE.within(dates[0]) and len(set(table.sample(parts["hour"]))) > 1:
+        found = dates[:1]  # a single day
     else:
         found = _numbered_time(table, names) or dates[:1]
     if not found:
@@ -49,13 +51,19 @@ def holds_dates(table: Table, name: str) -> bool:
     cells = table.columns[name]
     if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
         return True
+    if (
+        DATE.within(name)
+        and (sample := table.sample(name))
+        and all(len(text) == 8 and is_date(text) for text in sample)
+    ):
+        return True
     if not is_text(cells):
         return False
     first = cells[0].as_py()
     if first and kind(first) == "number" and not first.isdigit():
         return False
     sample = [text for text in table.sample(name) if re.search(r"\d", text)]
-    return 2 * sum(kind(text) == "date" for text in sample) > len(sample)
+    return 2 * sum(kind(text) == "date" for text in sample) > len(sample) or has_bare_periods(table, name)
 
 
 def _best_date(table: Table, names: list[str]) -> str:
@@ -63,7 +71,9 @@ def _best_date(table: Table, names: list[str]) -> str:
     if len(names) == 1:
         return names[0]
     counts = {name: len(table.encoded(name)[1]) for name in names}
-    return max(names, key=lambda name: (name == "ds", 2 * counts[name] > max(counts.values()), DATE.equal(name)))
+    whole = {name: 20 * table.columns[name].null_count < len(table) for name in names}
+    most = max(counts.values())
+    return max(names, key=lambda name: (name == "ds", 2 * counts[name] > most, whole[name], DATE.equal(name)))
 
 
 def _numbered_time(table: Table, names: list[str]) -> list[str]:
@@ -80,6 +90,7 @@ def _numbered_time(table: Table, names: list[str]) -> list[str]:
             if is_clear or _counts_up(sample):
                 return [name]
     sample = [text for text in table.sample(names[0]) if _is_plain(text)] if len(names) > 1 else []
+    sample = [text for text in sample if len(text) == len(sample[0])]  # yearly figures can follow the monthly ones
     dated = all((is_date(text) and len(text) in (4, 6, 8)) or re.fullmatch(r"1\d{9}(000)?", text) for text in sample)
     if len(sample) > 1 and dated and _counts_up(sample):
         return names[:1]
@@ -113,53 +124,19 @@ def _refuse_unread_time(table: Table, names: list[str]) -> None:
 def _part_columns(table: Table, names: list[str]) -> dict[str, str]:
     parts: dict[str, str] = {}
     for name in names:
-        if part := _part_of(table, name):
+        if part := part_of(table, name):
             parts.setdefault(part, name)
     if "year" not in parts:  # without names, only the customary order tells
         for part, name in zip(("year", "month", "day", "hour"), list(table.columns)[:-1], strict=False):
             if (
                 name not in names
                 or not UNNAMED.equal(name)
-                or not _fits(table, name, part)
+                or not fits(table, name, part)
                 or (part == "day" and len(table.encoded(name)[1]) < 28)
             ):
                 break
             parts[part] = name
     return parts
-
-
-def _part_of(table: Table, name: str) -> str | None:
-    named = [part for part, names in PARTS.items() if names.equal(name)]
-    if named == ["slot"] or UNNAMED.equal(name) or (not named and TIME.within(name)):
-        sample = table.sample(name)
-        if sample and all(re.match(r"\d\d?:\d\d", text) for text in sample):
-            return "hour"
-        for part, pattern in (("month", r"M\d\d"), ("quarter", r"Q0?\d")):
-            if sample and all(
-                re.fullmatch(pattern, text) or (part == "month" and month_number(text)) for text in sample
-            ):
-                return part
-    return next((part for part in named if _fits(table, name, part)), None)
-
-
-def _fits(table: Table, name: str, part: str) -> bool:
-    sample = pd.Index(table.sample(name, 101), dtype=str)
-    return bool(len(sample) and np.isfinite(_part_numbers(sample, part)).mean() > 0.7)
-
-
-def _part_numbers(labels: pd.Index, part: str) -> np.ndarray:
-    """NaN where a cell cannot be this part. Hours may have a fraction."""
-    texts = pd.Series(labels)
-    numbers = texts.str.extract(r"^[^\W\d_]{0,8} ?(\d+)(?:\.0+|[年月日時时])?$")[0].astype(float).to_numpy(copy=True)
-    if part == "month":
-        numbers = np.where(np.isnan(numbers), np.array([*map(month_number, labels)], dtype=float), numbers)
-    if part == "hour":
-        clock = time_of_day(texts) / np.timedelta64(1, "h")
-        if np.nansum(numbers >= 100) > len(labels) / 2 and not (numbers % 100 % 5 > 0).any():  # 0, 30, 100, ... 2330
-            numbers = numbers // 100 + numbers % 100 / 60
-        numbers = np.where(np.isnan(clock), numbers, clock)
-    low, high = RANGES[part]
-    return np.where((numbers >= low) & (numbers <= high), numbers, np.nan)
 
 
 def _longest_chain(table: Table, parts: dict[str, str]) -> list[str]:
@@ -195,67 +172,9 @@ def combined(codes: list[np.ndarray]) -> np.ndarray:
 
 
 def read_times(table: Table, names: tuple[str, ...], journal: Journal) -> Times:
-    if len(names) == 1:
-        return parse_dates(table.columns[names[0]], names[0], journal)
-    named = {name: _part_of(table, name) for name in names}
-    first = next((name for name in names if named[name] == "year"), None)
-    by_year = first is not None or _fits(table, names[0], "year")
-    first = first or next((name for name in names if not named[name]), names[0])
-    spare = (
-        part
-        for part in ("month", "day", "hour", "minute", "second")[0 if by_year else 2 :]
-        if part not in named.values()
-    )
-    parts = {named[name] or next(spare, ""): name for name in names if name != first}
-    if len(parts) < len(names) - 1 or "" in parts:
-        raise ReadError(f"{listed(names)} do not make one time. Give --time a date and a time of day, or their parts.")
-    numbers = {part: _filled_down(table, name, part) for part, name in parts.items()}
-    if by_year:
-        times = Times(_days(_filled_down(table, first, "year"), numbers))
-    else:
-        times = parse_dates(table.columns[first], first, journal)
-        if times.numbered or not set(parts) <= {"hour", "minute", "second", "slot"}:
-            raise ReadError(f"{listed(names)} do not make one time. Give --time a date and a time of day, or a year.")
-    journal.note(f"Put the time together from {listed(names)} (--time).")
-    return replace(times, wall=times.wall + _clock(numbers, table, parts, journal))
-
-
-def _filled_down(table: Table, name: str, part: str) -> np.ndarray:
-    """Reports often print a year only on its first row."""
-    codes, labels = table.encoded(name)
-    numbers, blank = _part_numbers(labels, part)[codes], (labels == "")[codes]
-    if part == "year" and blank.mean() > 0.5:
-        return numbers[np.maximum.accumulate(np.where(blank, 0, np.arange(len(blank))))]
-    return numbers
-
-
-def _days(year: np.ndarray, parts: dict[str, np.ndarray]) -> np.ndarray:
-    month = parts.get("month", 3 * parts.get("quarter", np.ones(1)) - 2)
-    if "day" not in parts and {"week", "yearday"} & set(parts):
-        month = np.ones(1)
-    months = np.datetime64(0, "M") + (12 * (year - 1970) + month - 1).astype("timedelta64[M]")
-    days = months.astype("datetime64[D]")
-    if "day" in parts:
-        days = days + (parts["day"] - 1).astype("timedelta64[D]")
-        days = np.where(days.astype("datetime64[M]") == months, days, np.datetime64("NaT"))
-    elif "yearday" in parts:
-        days = days + (parts["yearday"] - 1).astype("timedelta64[D]")
-    elif "week" in parts:  # ISO: the first week holds 4 January
-        days = np.busday_offset(days + 3, 0, "backward", "Mon") + (7 * parts["week"] - 7).astype("timedelta64[D]")
-    return days.astype(STAMP)
-
-
-def _clock(numbers: dict[str, np.ndarray], table: Table, parts: dict[str, str], journal: Journal) -> np.ndarray:
-    hours = numbers.get("hour", np.zeros(1))
-    if "slot" in numbers:
-        slots = min((24, 48, 96, 144, 288), key=lambda count: abs(count - np.nanmax(numbers["slot"])))
-        hours = (numbers["slot"] - 1) * 24 / slots
-        journal.note(f"Read {quoted(parts['slot'])} as {slots} periods a day, of which the first starts at midnight.")
-    elif np.nanmin(hours) == 1 and np.nanmax(hours) == 24 and ":" not in table.sample(parts["hour"])[0]:
-        hours = hours - 1
-        journal.note(f"Read the hours 1 to 24 in {quoted(parts['hour'])} as starting at 00:00 to 23:00.")
-    elapsed = 3600 * hours + 60 * numbers.get("minute", 0) + numbers.get("second", 0)
-    return np.round(elapsed).astype("timedelta64[s]")
+    if len(names) > 1:
+        return from_parts(table, names, journal)
+    return parse_dates(with_years(table, names[0], journal), names[0], journal)
 
 
 def timed_rows(table: Table, times: Times, names: tuple[str, ...], journal: Journal) -> np.ndarray:
@@ -282,9 +201,7 @@ def _account_for(
     table: Table, positions: np.ndarray, data: tuple[int, int], names: tuple[str, ...], journal: Journal
 ) -> None:
     rest = table.take(positions)
-    filled = np.zeros(len(rest), bool)
-    for name in rest.columns:
-        filled |= rest.columns[name].is_valid().to_numpy()
+    filled = rest.filled()
     places = [place for place, name in enumerate(table.columns) if name in names]
     reasons: dict[str, list[int]] = {"Skipped blank rows": list(rest.rows[~filled])}
     stray = np.count_nonzero(filled & ((positions < data[0]) | (positions > data[1])))
@@ -315,7 +232,7 @@ def _account_for(
 
 def untimed_rows(table: Table, journal: Journal) -> np.ndarray:
     """Every row is a step, except blank rows and the totals or notes at the end. A lone column's blanks are gaps."""
-    filled = np.logical_or.reduce([cells.is_valid().to_numpy() for cells in table.columns.values()])
+    filled = table.filled()
     kept = np.flatnonzero(filled)
     end = len(kept)
     while end > max(1, len(kept) - 20):

@@ -34,21 +34,21 @@ class Names:
 
 
 _PARTS = {
-    "year": "years?|yr|yyyy|yy|jahr|annee|ano|anno|jaar|rok|fiscal year|iso year|年|год",
+    "year": "years?|yr|yyyy|yy|jahr|annee|ano|anno|jaar|rok|(?:fiscal|financial|water) year|fy|iso year|年|год",
     "quarter": "quarter|qtr|quartal|trimestre|kwartaal",
     "month": "month|mnth|mon|mo|mm|monat|mois|mes|mese|maand|月|месяц",
     "week": "week|wk|iso week|week ?of ?year|woche|kw|kalenderwoche|semaine|semana|settimana",
     "yearday": "doy|day ?of ?year|yday",
     "day": "day|date|dy|dd|day ?of ?month|tag|jour|dia|giorno|dag|日",
     "hour": "hour|hr|hh|he|hour (?:ending|beginning|of day)|stunde|heure|hora|ora|uur|time|uhrzeit|zeit|hhmm|时|時",
-    "minute": "minute|mi|mn|minuto",
+    "minute": "minute|mi|mm|mn|minuto",
     "second": "second|sec|ss",
     "slot": "period|periode|periodo|(?:settlement|trading) period|interval|slot",
 }
 PARTS = {part: Names(pattern) for part, pattern in _PARTS.items()}
 _DATE = (
     "ds|dt|dates?|date ?time|time ?stamp|time|ts|epoch|unix|datum|zeit|zeitstempel|zeitraum|fecha|data|time period"
-    "|dteday|дата|время|日付|日期|时间|日時|날짜"
+    "|yyyy ?mm(?: ?dd)?|year ?month|dteday|дата|время|日付|日期|时间|日時|날짜"
 )
 DATE = Names(_DATE)
 TIME = Names("|".join([_DATE, *(_PARTS[part] for part in ("year", "quarter", "month", "week", "day", "slot"))]))
@@ -68,6 +68,7 @@ KEY = Names(
 )
 PLACE = Names("lat|latitude|lon|long|lng|longitude")
 REMARK = Names("flags?|obs status|conf status|footnotes?|notes?|comments?|remarks?")
+SIDE_SHEET = Names("structure|contents|meta ?data.*|notes|read ?me|legend|flags")
 SWITCH = Names("holiday|working ?day|weekend|promo|promotion|open|is")
 # In order: the first family that matches exactly one column of a long table gives its target.
 VALUES = (
@@ -82,8 +83,8 @@ ADDITIVE = Names(
     "|umsatz|menge|betrag|anzahl|ventes|quantite|montant|ventas|cantidad|importe|kwh|mwh"
 )
 TOTAL = Names(
-    "totals?|subtotal|totale|totaal|totaux|sum|summe|somme|gesamt|gesamtergebnis|insgesamt|average|avg|mean|annual"
-    "|m13|q05|итого|合計|合计|总计"
+    "(?:grand )?totals?|subtotal|totale|totaal|totaux|sum|summe|somme|gesamt"
+    "|gesamtergebnis|insgesamt|average|avg|mean|annual|m13|q05|итого|合計|合计|总计"
 )
 
 _MONTHS = (

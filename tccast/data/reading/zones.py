@@ -31,12 +31,12 @@ def on_timeline(times: Times, series: np.ndarray, journal: Journal) -> tuple[np.
         instants = wall - times.offset
         wall = _shown(instants, given) if given else wall
     if _follows_calendar(wall, instants, journal):
-        return wall, None
-    if times.offset is not None:
-        zone = given or times.zone or _zone_of_offsets(wall - times.offset, times.offset)
+        return wall if given else _local_midnights(wall, journal), None
+    if instants is not None and times.offset is not None:
+        zone = given or times.zone or _zone_of_offsets(instants, times.offset)
         journal.note(f"Counted the steps in UTC, and show them in {zone} (--timezone).")
         journal.settle(timezone=zone)
-        return wall - times.offset if instants is None else instants, zone
+        return instants, zone
     changing = given or _zone_of_changes(wall, series)
     if changing is None:
         return wall, None
@@ -56,6 +56,17 @@ def _checked(zone: str | None) -> str | None:
 
 def _shown(instants: np.ndarray, zone: str) -> np.ndarray:
     return pd.DatetimeIndex(instants).tz_localize("UTC").tz_convert(zone).tz_localize(None).to_numpy()
+
+
+def _local_midnights(wall: np.ndarray, journal: Journal) -> np.ndarray:
+    """Days that were converted to UTC fall on the evening before, for all or a part of the year."""
+    stamps = distinct(wall)
+    if len(stamps) < 20_000 and stamps.hour.nunique() == 2 and stamps.hour.max() > 9:
+        for zone in COMMON:
+            if pd.DatetimeIndex(_shown(stamps.to_numpy(), zone)).is_normalized:
+                journal.note(f"Read the times as the midnights of {zone}, written in UTC.")
+                return _shown(wall, zone)
+    return wall
 
 
 def _follows_calendar(wall: np.ndarray, instants: np.ndarray | None, journal: Journal) -> bool:
@@ -91,7 +102,7 @@ def _zone_of_changes(wall: np.ndarray, series: np.ndarray) -> str | None:
     turns = counts.groupby(level="wall").max().reindex(nights).to_numpy()
     for zone in COMMON:
         local = nights.tz_localize(zone, ambiguous=np.ones(len(nights), bool), nonexistent="NaT")
-        repeated = nights.tz_localize(zone, ambiguous="NaT", nonexistent="shift_forward").isna()
+        repeated = _is_repeated(nights, zone)
         if local.hasnans or (turns[repeated] != 2).any() or np.median(turns[~repeated]) > 1:
             continue
         real = gaps(local.tz_convert(None))
@@ -103,7 +114,7 @@ def _zone_of_changes(wall: np.ndarray, series: np.ndarray) -> str | None:
 def _localised(wall: np.ndarray, series: np.ndarray, zone: str) -> np.ndarray:
     """Of a series' two rows in the repeated hour, the earlier one is in summer time."""
     stamps, summer = pd.DatetimeIndex(wall), np.ones(len(wall), bool)
-    repeated = stamps.tz_localize(zone, ambiguous="NaT", nonexistent="shift_forward").isna()
+    repeated = _is_repeated(stamps, zone)
     rows = pd.DataFrame({"series": series[repeated], "wall": wall[repeated]})
     summer[repeated] = ~rows.duplicated(keep="last" if newest_first(wall) else "first").to_numpy()
     local = stamps.tz_localize(zone, ambiguous=summer, nonexistent="NaT")
@@ -113,6 +124,32 @@ def _localised(wall: np.ndarray, series: np.ndarray, zone: str) -> np.ndarray:
             "The times are in another zone, or ignore clock changes: leave out --timezone."
         )
     return local.tz_convert(None).to_numpy()
+
+
+def _is_repeated(stamps: pd.DatetimeIndex, zone: str) -> np.ndarray:
+    return stamps.tz_localize(zone, ambiguous="NaT", nonexistent="shift_forward").isna()
+
+
+def is_skipped(stamps: pd.DatetimeIndex, zone: str) -> np.ndarray:
+    return stamps.tz_localize(zone, ambiguous=np.ones(len(stamps), bool), nonexistent="NaT").isna()
+
+
+def counted_from_midnight(days: np.ndarray, elapsed: np.ndarray, step: float, journal: Journal) -> Times:
+    """Markets number the periods of a day through a clock change, so that it has 23 or 25 hours' worth of them."""
+    lengths = pd.Series(elapsed).groupby(days).max().iloc[:-1] / np.timedelta64(1, "h") + step
+    given = _checked(journal.options.timezone)
+    for zone in [given] if given else ("Europe/London",) * (step == 0.5) + COMMON:
+        start, end = (
+            (lengths.index + pd.Timedelta(days=day)).tz_localize(zone, ambiguous="NaT", nonexistent="NaT")
+            for day in (0, 1)
+        )
+        real = (end - start) / pd.Timedelta(hours=1)
+        if (changes := real != 24).any() and (lengths[changes] == real[changes]).all():
+            midnights = pd.DatetimeIndex(days).tz_localize(zone, ambiguous="NaT", nonexistent="NaT")
+            instants = midnights.tz_convert(None).to_numpy() + elapsed
+            wall = _shown(instants, zone)
+            return Times(wall, wall - instants, zone)
+    return Times(days + elapsed)
 
 
 def newest_first(stamps: np.ndarray) -> bool:

@@ -1,0 +1,109 @@
+"""The ways in which one text can name a day or a longer period."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import date, timedelta
+from functools import lru_cache
+
+from tccast.data.reading.vocabulary import WEEKDAYS, month_number
+
+PERIOD_WORDS = {"q": "Q", "qtr": "Q", "quarter": "Q", "quartal": "Q", "t": "Q", "trimestre": "Q", "k": "Q", "kw": "W"}
+PERIOD_WORDS |= {"w": "W", "wk": "W", "week": "W", "m": "M", "mm": "M", "h": "H", "s": "H", "jj": "Y"}
+FILLERS = {"st", "nd", "rd", "th", "of", "de", "er", "fy", "年", "月", "日", "년", "월", "일", "г"}
+FOOTNOTE = r" ?(?:\(\w{1,4}\)|\[\w{1,4}\]|\*+)$| \d\)$|(?<=\d{4}) ?[eprEPR]$"
+ANY = "any"
+Day = tuple[date, int]  # where a period starts, and roughly how many days it lasts
+
+
+@lru_cache(maxsize=4096)
+def day_readings(text: str) -> dict[str, Day]:
+    """Every valid way to read a day or a longer period, by order of digits."""
+    text = re.sub(r"^(.{7,}?)(?: [-–] | to | bis |/(?=\d{4}-\d\d-)).{6,}$", r"\1", text)  # a range's start
+    text = re.sub(FOOTNOTE, "", text)
+    numbers, words = re.findall(r"\d+", text), re.findall(r"[^\W\d_]+", text)
+    if not 0 < len(numbers) <= 3 or re.search(r'^[-+(<]|[%$€£#=;|\t"]|^[^a-z]*,[^a-z]*$|,(?!\d{4}$)\d', text):
+        return {}
+    months = [month for word in words if (month := month_number(word))]
+    others = [word for word in words if not month_number(word) and word not in FILLERS and word not in WEEKDAYS]
+    if months:
+        forms = {} if others else _with_month(numbers, months[-1])
+    elif others:
+        forms = _with_letter(numbers, PERIOD_WORDS[others[0]]) if len(others) == 1 and others[0] in PERIOD_WORDS else {}
+    else:
+        forms = _all_digits(numbers)
+    readings = {}
+    for order, form in forms.items():
+        with suppress(ValueError, OverflowError):
+            readings[order] = form()
+    return readings
+
+
+Forms = dict[str, Callable[[], Day]]
+
+
+def _year(digits: str) -> int:
+    if len(digits) == 2:
+        return int(digits) + (2000 if int(digits) < 50 else 1900)
+    if len(digits) != 4 or not 1000 <= int(digits) <= 2500:
+        raise ValueError(digits)
+    return int(digits)
+
+
+def _day(year: str, month: str | int, day: str | int = 1, span: int = 1) -> Callable[[], Day]:
+    return lambda: (date(_year(year), int(month), int(day)), span)
+
+
+def _week(year: str, week: str, day: str = "") -> Callable[[], Day]:
+    return lambda: (date.fromisocalendar(_year(year), int(week), int(day or 1)), 1 if day else 7)
+
+
+def _with_month(numbers: list[str], month: int) -> Forms:
+    match numbers:
+        case [year]:
+            return {ANY: _day(year, month, span=30)}
+        case [year, day] if len(year) == 4:
+            return {ANY: _day(year, month, day)}
+        case [day, year]:
+            return {ANY: _day(year, month, day)}
+    return {}
+
+
+def _with_letter(numbers: list[str], letter: str) -> Forms:
+    if len(numbers) == 1:
+        return {}
+    year_first = len(numbers[0]) == 4 or (len(numbers[0]) == 2 and len(numbers[1]) == 1)
+    year, part = numbers[:2] if year_first else numbers[1::-1]
+    if letter == "W":
+        return {ANY: _week(year, part, *numbers[2:])}
+    if letter == "Y":
+        return {ANY: _day(year, 1, span=360)}
+    months = {"M": 1, "Q": 3, "H": 6}[letter]
+    return {} if numbers[2:] else {ANY: _day(year, (int(part) - 1) * months + 1, span=30 * months)}
+
+
+def _all_digits(numbers: list[str]) -> Forms:
+    first = numbers[0]
+    match [len(number) for number in numbers]:
+        case [4]:
+            return {ANY: _day(first, 1, span=360)}
+        case [6]:
+            return _all_digits([first[:4], first[4:]]) | _all_digits([first[:2], first[2:4], first[4:]])
+        case [7] | [8]:
+            padded = first.zfill(8)
+            return _all_digits([padded[:2], padded[2:4], padded[4:]]) | {"ymd": _day(first[:4], first[4:6], first[6:])}
+        case [4, 3]:
+            return {ANY: lambda: (date(_year(first), 1, 1) + timedelta(range(366).index(int(numbers[1]) - 1)), 1)}
+        case [4, 1 | 2 | 4]:
+            fiscal = str(int(first) + 1).endswith(numbers[1]) and len(numbers[1]) > 1
+            forms = {"ym": _day(first, numbers[1], span=30), "yw": _week(first, numbers[1])}
+            return forms | ({"fiscal": _day(first, 1, span=360)} if fiscal else {})
+        case [1 | 2, 4]:
+            return {"ym": _day(numbers[1], first, span=30), "yw": _week(numbers[1], first)}
+        case [4, 1 | 2, 1 | 2]:
+            return {ANY: _day(first, numbers[1], numbers[2])}
+        case [1 | 2, 1 | 2, 2 | 4]:
+            _, second, last = numbers
+            forms = {"dmy": _day(last, second, first), "mdy": _day(last, first, second)}
+            return forms | ({"ymd": _day(first, second, last)} if len(last) == 2 else {})
+    return {}

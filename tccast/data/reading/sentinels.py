@@ -1,0 +1,85 @@
+"""Numbers that stand for 'missing'."""
+
+import numpy as np
+import pandas as pd
+
+from tccast.data.reading.errors import Ambiguous
+from tccast.data.reading.journal import Journal, quoted
+
+NINES = [
+    sign * float("9" * whole + "." + "9" * decimals)
+    for sign in (-1, 1)
+    for whole in range(10)
+    for decimals in range(5)
+    if whole + decimals >= (2 if sign < 0 else 3) and (sign < 0 or whole > 1)
+]
+# These are ordinary numbers too, so they must come three times.
+OTHERS = [-1, -9, -32767, -32768, 32767, 65535]
+OTHERS += [-digit * 10**zeros for digit in range(1, 10) for zeros in range(2, 7)]
+OTHERS += [-int(digit * length) for digit in "78" for length in range(3, 7)]
+CODES = np.array(NINES + OTHERS)
+
+
+def without_codes(values: np.ndarray, when: np.ndarray, name: str, journal: Journal, strict: bool) -> np.ndarray:
+    """The declared codes become gaps, and so do the suspected ones: if `strict`, only once the user confirms them."""
+    options = journal.options
+    if options.missing:
+        for code in pd.to_numeric([text.replace(",", ".") for text in options.missing], errors="coerce"):
+            values = _gapped(values, values == code, f"Read {code:g} as a gap (--missing) in", name, journal)
+    values = _gapped(values, np.isinf(values), "Read infinite values as gaps in", name, journal)
+    for code in _suspects(values, when):
+        if strict and options.sentinels is None:
+            raise Ambiguous(
+                f"{quoted(name)} holds {code:g} in {int((values == code).sum()):,} of its rows, apart from its "
+                "other values, which looks like a code for missing. Pass --sentinels gap if it is one, or "
+                "--sentinels keep if it is a real value.",
+                "sentinels",
+                ("gap", "keep"),
+            )
+        if options.sentinels == "keep":
+            journal.note(f"Kept {code:g} as a value (--sentinels) in", name)
+        else:
+            journal.settle(sentinels="gap")
+            remark = f"Read {code:g} as a code for missing (--sentinels) in"
+            values = _gapped(values, values == code, remark, name, journal)
+    return values
+
+
+def _gapped(values: np.ndarray, hits: np.ndarray, remark: str, name: str, journal: Journal) -> np.ndarray:
+    if not hits.any():
+        return values
+    journal.note(remark, name)
+    return np.where(hits, np.nan, values)
+
+
+def _suspects(values: np.ndarray, when: np.ndarray) -> list[float]:
+    """Codes that stand apart from the other values.
+
+    Each is compared with the first half of the data, or with all up to its appearance if that is later, so that
+    the rows that are scored cannot change how the earlier ones are read.
+    """
+    possible = CODES[(np.fmin.reduce(values, None) <= CODES) & (np.fmax.reduce(values, None) >= CODES)]
+    found = np.unique(values[np.isin(values, possible)])
+    if not len(found):
+        return []
+    half, when = when.min() + (when.max() - when.min()) / 2, np.broadcast_to(when, values.shape)
+    ordinary = ~np.isnan(values) & ~np.isin(values, np.intersect1d(found, NINES))
+    suspects = []
+    for code in found:
+        hits, needed = values == code, 1 if code in NINES else 3
+        if np.count_nonzero(hits) < needed:
+            continue
+        early = when <= max(half, np.sort(when[hits])[needed - 1])
+        rest = values[early & ordinary & ~hits]
+        if len(rest) < 3:
+            rest = values[ordinary & ~hits]
+        if len(rest) >= 3 and _stands_apart(code, np.count_nonzero(hits & early), rest):
+            suspects.append(float(code))
+    return suspects
+
+
+def _stands_apart(code: float, count: int, rest: np.ndarray) -> bool:
+    low, high = rest.min(), rest.max()
+    if code in (-1, -9):  # a return of one item is a real -1 among small counts
+        return bool(0 <= low < high and count > (rest <= 1 - code).sum())
+    return bool(low < high and (max(low - code, code - high) > high - low or code < 0 <= low))
