@@ -43,6 +43,10 @@ def fiscal(month):
     return f"{first}/{(first + 1) % 100},{month:%b}"
 
 
+def nearest_saturday(day):
+    return day + pd.Timedelta(days=(8 - day.day_of_week) % 7 - 3)
+
+
 def period(stamp, step):
     return f"{stamp:%Y-%m-%d},{(stamp - stamp.normalize()) // pd.Timedelta(step) + 1}"
 
@@ -69,6 +73,8 @@ TIMES = {
     "units that name the time again": ("TIMESTAMP,v\nTS,degC", HOURS, "%Y-%m-%d %H:%M"),
     "a row of column types": ("site,datetime,v\n5s,20d,14n", DAYS, "A,%Y-%m-%d"),
     "a column of markers": ("region,year,v", YEARS, "X,%Y"),
+    "Eurostat's days": ("time,v", DAYS, "%YM%mD%d"),
+    "months of four or five weeks": ("date,v", MONTHS + pd.offsets.MonthEnd(), nearest_saturday),
     "twice a month": ("date,v", pd.date_range("2020", periods=12, freq="SMS"), "%Y-%m-%d"),
 }  # fmt: skip
 
@@ -105,6 +111,10 @@ def test_periods_in_a_header_can_carry_words(load, header):
     assert_array_equal(dataset.values, [[1, 2, 3], [4, 5, 6]])
 
 
+def test_values_that_count_up_like_years_are_not_the_header(load):
+    assert load("Region,2020,2021,2022\nA,2001,2002,2003\nB,1999,2005,2010\n").stamps.equals(YEARS[2:])
+
+
 def test_tables_side_by_side_keep_their_own_dates(load):
     text = "Date,Gold,Date,Oil\n" + "".join(f"2024-01-1{day},1{day},2024-02-2{day},2{day}\n" for day in range(5))
     with pytest.raises(Ambiguous, match="--time"):
@@ -137,9 +147,11 @@ def test_bookkeeping_signs_are_read(load, cells, values):
         (daily("12%", "13%", "0.14", "15%"), "missing"),
         (daily("12 CR", "13 CR", "14", "15 CR"), "missing"),
         (daily(*(f"1,{100 + day}" for day in range(40)), "1,23"), "decimal"),
+        ("date\tv\n13.01.2024\t1.234\n14.01.2024\t2.345\n", "decimal"),
+        ('date,v\n13.01.2024,"1,083"\n14.01.2024,"1,091"\n', "decimal"),
         ("12,5\n11,7\n13,1\n", "delimiter"),
     ],
-    ids=["percent", "credit", "slip", "pairs"],
+    ids=["percent", "credit", "slip", "thousands", "fractions", "pairs"],
 )
 def test_numbers_that_may_be_on_another_scale_are_asked_about(load, text, option):
     with pytest.raises(Ambiguous) as caught:

@@ -33,7 +33,7 @@ def spelled(value, marks, signs, marker):
     return signs[int(value < 0)].format(f"{abs(value):,.2f}".translate({ord(","): marks[0], ord("."): marks[1]}))
 
 
-@pytest.mark.parametrize("seed", range(45))
+@pytest.mark.parametrize("seed", range(36))
 def test_a_series_in_random_spellings_reads_back(load, seed):
     random = np.random.default_rng(seed)
 

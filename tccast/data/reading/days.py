@@ -20,7 +20,7 @@ Day = tuple[date, int]  # where a period starts, and roughly how many days it la
 def day_readings(text: str) -> dict[str, Day]:
     """Every valid way to read a day or a longer period, by order of digits."""
     text = re.sub(r"^(.{7,}?)(?: [-–] | to | bis |/(?=\d{4}-\d\d-)).{6,}$", r"\1", text)  # a range's start
-    text = re.sub(FOOTNOTE, "", text)
+    text = re.sub(r"^(\d{4})m(\d\d)d", r"\1-\2-", re.sub(FOOTNOTE, "", text))
     numbers, words = re.findall(r"\d+", text), re.findall(r"[^\W\d_]+", text)
     if not 0 < len(numbers) <= 3 or re.search(r'^[-+(<]|[%$€£#=;|\t"]|^[^a-z]*,[^a-z]*$|,(?!\d{4}$)\d', text):
         return {}

@@ -61,8 +61,16 @@ def infer(stamps: pd.DatetimeIndex) -> str | None:
     """From two or more distinct, sorted stamps. None if they are irregular."""
     days = stamps.normalize()
     if np.median(gaps(stamps)) >= 0.9 * DAY and days.is_unique:
-        return _monthly(days) or _daily(days)
+        return _monthly(_fiscal_ends(days)) or _daily(days)
     return _within_days(stamps)
+
+
+def _fiscal_ends(days: pd.DatetimeIndex) -> pd.DatetimeIndex:
+    """Periods of whole weeks (4-4-5, or years of 52 and 53) end on a weekday near the month end that they stand for."""
+    apart, late = gaps(days) // DAY, days.day > 20
+    if len(days) > 3 and not (apart % 7).any() and 28 <= apart.min() < apart.max() and late.any():
+        return days - pd.Timedelta(days=8) + pd.offsets.MonthEnd(0) if (late | (days.day <= 8)).all() else days
+    return days
 
 
 def _monthly(days: pd.DatetimeIndex) -> str | None:
@@ -120,7 +128,11 @@ def snapped(stamps: pd.DatetimeIndex, frequency: str) -> pd.DatetimeIndex:
     """Each stamp moved to the step that it stands for."""
     days, alias = stamps.normalize(), frequency.lstrip("0123456789")
     if alias[0] in "MQY":
-        return days + pd.offsets.MonthEnd(0) if alias[1] == "E" else days - pd.to_timedelta(days.day - 1, "D")
+        return (
+            _fiscal_ends(days) + pd.offsets.MonthEnd(0)
+            if alias[1] == "E"
+            else days - pd.to_timedelta(days.day - 1, "D")
+        )
     if alias[0] == "W":
         return days + pd.to_timedelta((WEEKDAYS.index(alias[2:]) - days.day_of_week + 3) % 7 - 3, "D")
     return days if alias in ("D", "B", "SMS") else stamps.round(frequency)

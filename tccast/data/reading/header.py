@@ -106,7 +106,8 @@ class _Shape:
                 pair == ("date", "date") for pair in zip(self.kinds[row], self.kinds[following], strict=True)
             )
             continues |= bool(period_label(cells[0]) and period_label(below[0]))
-            if not continues and _lists_periods(cells) and not _lists_periods(below):
+            is_labelled = row == filled[0] and kind(below[0]) == "text"  # then its values only look like years
+            if not continues and _lists_periods(cells) and (is_labelled or not _lists_periods(below)):
                 return row
         return None
 
@@ -211,7 +212,7 @@ def _repeats(names: list[str]) -> int:
 
 def _spread(cells: list[str]) -> list[str]:
     """A merged cell holds its text in the first place only."""
-    return list(accumulate(cells, lambda left, cell: cell or left))
+    return [*accumulate(cells, lambda left, cell: cell or left, initial="")][1:]
 
 
 def _padded(row: list[str], width: int) -> list[str]:

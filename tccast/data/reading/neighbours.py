@@ -26,7 +26,7 @@ def beside(table: Table, time: tuple[str, ...], journal: Journal) -> tuple[tuple
         for place, name in enumerate(names[:-1])
         if name == time[0] or ((name in spaced or re.fullmatch(twin, name)) and holds_dates(table, name))
     ]
-    blocks = {names[start]: names[start:end] for start, end in pairwise([*starts, None]) if end != start + 1}
+    blocks = {names[start]: names[start:end] for start, end in pairwise([*starts, len(names)]) if end != start + 1}
     named = {*options.target, *options.known, *options.past, *options.static, *options.id}
     if time[0] not in blocks or all(cells[name].equals(cells[time[0]]) for name in blocks):
         notes = next((names[place:] for place, name in enumerate(names) if name in spaced and name != time[0]), [])

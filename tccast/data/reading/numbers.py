@@ -197,10 +197,14 @@ class Numbers:
         if mark := self.options.decimal or _evident(fits) or self._evident_elsewhere:
             return mark, None
         delimiter, bare = self.journal.guesses.get("delimiter"), digits[digits.str.fullmatch(r"\d+")]
+        # Semicolons and dates with dots come with decimal commas, and 987 beside 1.234 suggests thousands.
+        times = [name for name in self.journal.guesses.get("time", ()) if name in self.table.columns]
+        dotted = any(re.match(r"\d\d?\.\d\d?\.", text) for name in times for text in self.table.sample(name, 1))
         if "," in marked.iloc[0]:
-            return "point", None if delimiter == "," else marked.iloc[0]
-        # 987 beside 1.234 suggests thousands, and so do semicolons, which come with decimal commas.
-        return "point", marked.iloc[0] if delimiter == ";" or (bare.str.len() == 3).any() else None
+            doubtful = delimiter != "," or dotted
+        else:
+            doubtful = delimiter == ";" or (dotted and delimiter != ",") or (bare.str.len() == 3).any()
+        return "point", marked.iloc[0] if doubtful else None
 
     @cached_property
     def _evident_elsewhere(self) -> str | None:

@@ -73,7 +73,7 @@ def _suspects(values: np.ndarray, when: np.ndarray) -> list[float]:
         rest = values[early & ordinary & ~hits]
         if len(rest) < 3:
             rest = values[ordinary & ~hits]
-        if len(rest) >= 3 and _stands_apart(code, np.count_nonzero(hits & early), rest):
+        if len(rest) >= 3 and _stands_apart(code, int((hits & early).sum()), rest):
             suspects.append(float(code))
     return suspects
 

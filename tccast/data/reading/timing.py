@@ -191,7 +191,7 @@ def timed_rows(table: Table, times: Times, names: tuple[str, ...], journal: Jour
         _account_for(table, np.flatnonzero(~timed), (kept[0], kept[-1]), names, journal)
     if times.span is not None:
         coarser = times.span[kept] > (shortest := times.span[kept].min())
-        if np.count_nonzero(times.span[kept] == shortest) >= len(kept) / 2:
+        if np.count_nonzero(times.span[kept] == shortest) >= len(kept) / 5:
             journal.note_rows("Left out the rows for longer periods than the rest", table.rows[kept[coarser]])
             kept = kept[~coarser]
     return kept
