@@ -61,10 +61,6 @@ def add_models(run: Run, names: Sequence[str]) -> Run:
     present = {entry.name for entry in run.spec.entries}
     added = [entry for entry in draft.spec.entries if entry.name not in present]
     run.folder.write_spec(run.spec.model_copy(update={"entries": (*run.spec.entries, *added)}))
-    for unit in run.folder.units:
-        weighed = any(unit.entry.name in entry.members for entry in added) and run.folder.is_member(unit)
-        if weighed and (result := run.folder.result(unit)) and result.rehearsal is None:
-            result.path.unlink()  # it is made again, with the validation forecasts that the ensemble needs
     return run.launch()
 
 
@@ -199,9 +195,8 @@ class Comparison:
 
     def _notes(self, task: Task) -> tuple[str, ...]:
         left_out = len(set(self.task_options.score or self.dataset.series)) - len(task.targets)
-        return (f"{left_out} series had not begun by the first origin, and no model is scored on them.",) * (
-            left_out > 0
-        )
+        why = "do not vary in the training rows" if task.protocol == "paper" else "had not begun by the first origin"
+        return (f"{left_out} series {why}, and no model is scored on them.",) * (left_out > 0)
 
 
 def _name(choice: Choice) -> str:

@@ -57,7 +57,10 @@ def table_bytes(table: pd.DataFrame, suffix: str) -> bytes:
         return workbook({"forecasts": table})
     # A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
     formula = (r"^(?=[=+\-@\t\r])", "'")
-    texts = {name: values.str.replace(*formula, regex=True) for name, values in table.select_dtypes("string").items()}
+    texts = {
+        name: values.astype("string").str.replace(*formula, regex=True)
+        for name, values in table.select_dtypes(["string", "category"]).items()
+    }
     headers = [re.sub(*formula, name) for name in table.columns]
     return table.assign(**texts).to_csv(index=False, header=headers).encode()
 

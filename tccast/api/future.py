@@ -30,7 +30,7 @@ class Future:
         if model is None and not state.ranked:
             raise InputError(f"Run {run.id} has no finished model to forecast with.")
         self.row = state.finished(model) if model else state.ranked[0]
-        self.run, self.task = run, plan_future(run.dataset, run.task)
+        self.run, self.task = run, plan_future(run.dataset, run.task, run.spec.task_options.score)
         names = (self.row.entry.name, *self.row.entry.members)
         reads_plans = any("known" in entry.uses for entry in run.spec.entries if entry.name in names)
         self.known = [c for c in run.dataset.covariates if c.role == "known" and reads_plans]
@@ -45,7 +45,7 @@ class Future:
 
     def suite(self, plans: Mapping[str, Plan]) -> Suite:
         repeat = Comparison.of(self.run, [self.row.entry.name])
-        once = repeat.run_options.model_copy(update={"repeats": 1, "name": ""})
+        once = repeat.run_options.model_copy(update={"repeats": 1, "name": "", "time_limit": None})
         base = replace(repeat, run_options=once, task=self.task, example="")
         return Suite({label: replace(base, dataset=self._planned(plan)) for label, plan in plans.items()})
 
@@ -54,6 +54,13 @@ class Future:
         name = self.row.entry.name
         forecast = finished.state().finished(name).results[0].forecast
         return forecast_table({name: forecast}, finished.dataset, self.task, self.task.origins)
+
+    def remarks(self, finished: Run) -> list[str]:
+        dataset, recent = self.run.dataset, max(self.task.horizon, self.task.season)
+        silent = np.isnan(dataset.values[dataset.rows(self.task.targets), -recent:]).all(axis=1)
+        ended = [name for name, quiet in zip(self.task.targets, silent, strict=True) if quiet]
+        stale = f"No value in the last {recent} steps, so the forecast rests on older ones: {listed(ended, 5)}."
+        return [stale] * bool(ended) + finished.remarks()
 
     def _planned(self, plan: Plan) -> Dataset:
         dataset, horizon = self.run.dataset, self.task.horizon

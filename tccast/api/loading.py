@@ -25,7 +25,7 @@ def load(data: Data, *, on_progress: OnProgress | None = None, **options: Any) -
     """Read a built-in data set, a file or a DataFrame. `options` are the fields of `ReadOptions`."""
     refuse_others(options, ReadOptions)
     reading = pick(ReadOptions, options)
-    given = reading.model_dump(exclude_defaults=True)
+    given = reading.model_dump(mode="json", exclude_defaults=True)
     if isinstance(data, Dataset):
         if given:
             raise InputError(
@@ -33,7 +33,7 @@ def load(data: Data, *, on_progress: OnProgress | None = None, **options: Any) -
             )
         return data
     if isinstance(data, pd.DataFrame):
-        return read(data, reading).dataset
+        return _described(read(data, reading).dataset, reading=given)
     entry = BUILT_IN.get(data.lower()) if isinstance(data, str) else None
     if entry is None:
         if not Path(data).expanduser().exists():

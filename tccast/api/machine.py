@@ -3,11 +3,12 @@
 import shutil
 import subprocess
 import sys
+import time
 from contextlib import suppress
 
 from tccast.api.run import Run
 from tccast.core.errors import InputError
-from tccast.jobs.job import ACTIVE
+from tccast.core.grid import DAY
 from tccast.store import workspace
 from tccast.store.datasets import dataset_path
 from tccast.store.runs import RunFolder
@@ -30,16 +31,21 @@ def disk_megabytes() -> float:
 
 
 def free_space() -> None:
-    """Delete finished studies, lessons and forecasts, and the saved data sets that no run needs any more."""
+    """Delete finished studies, lessons and forecasts, uploads older than a day, and data sets that no run needs."""
+    for path in workspace.folder("uploads").iterdir():
+        if time.time() - path.stat().st_mtime > DAY:
+            path.unlink()
+    try:
+        runs = [(run, run.spec) for run in map(Run, RunFolder.all())]
+    except InputError as error:  # it may be a newer tccast's, and need any of the data sets
+        raise InputError(f"Nothing more can be freed safely. {error}") from None
+    unfinished = {spec.suite for run, spec in runs if spec.suite and run.status != "done"}
     needed = set()
-    for run in map(Run, RunFolder.all()):
-        if run.job.folder != run.folder.path and run.job.status not in ACTIVE:
-            shutil.rmtree(run.folder.path)
+    for run, spec in runs:
+        if spec.suite and spec.suite not in unfinished:
             shutil.rmtree(run.job.folder, ignore_errors=True)
-            continue
-        try:
-            needed.add(dataset_path(run.spec.dataset))
-        except InputError:
-            return  # a run that cannot be read, perhaps a newer tccast's, may need any of them
+            shutil.rmtree(run.folder.path)
+        else:
+            needed.add(dataset_path(spec.dataset))
     for path in set(workspace.folder("datasets").glob("[0-9a-f]*.npz")) - needed:
         path.unlink()

@@ -3,7 +3,7 @@
 import shutil
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self
@@ -15,7 +15,7 @@ import pandas as pd
 from tccast.api.keywords import pick
 from tccast.api.rows import Row, read_row
 from tccast.api.verdict import Verdict, hindsight, judge
-from tccast.api.wording import describe_task
+from tccast.api.wording import describe_task, listed
 from tccast.core.dataset import Dataset
 from tccast.core.errors import InputError, unknown
 from tccast.core.history import windows
@@ -149,7 +149,8 @@ class Run:
         rows = tuple(read_row(self.folder, entry, waiting, self.error_units) for entry in self.spec.entries)
         statuses = {row.status for row in rows}
         status: Status = "done" if "done" in statuses else "failed"
-        if not statuses <= {"done", "skipped", "failed"}:
+        reweighing = waiting in ACTIVE and not self.spec.suite and any(entry.members for entry in self.spec.entries)
+        if reweighing or not statuses <= {"done", "skipped", "failed"}:
             status = waiting
         return State(status, rows, self._ranking_metric(rows))
 
@@ -186,8 +187,9 @@ class Run:
                 self.folder.record(unit, Stop(status="skipped", reason="You skipped it. Resume the run to try it."))
 
     def resume(self) -> Self:
-        """Queue what is missing: cancelled, interrupted, failed and skipped models."""
+        """Queue what is missing: cancelled, interrupted, failed and skipped models, without a time limit."""
         if not self.state().active:
+            self._change_options(time_limit=None)
             launch([self], again=True)
         return self
 
@@ -219,7 +221,9 @@ class Run:
 
     def verdict(self) -> Verdict:
         state = self.state()
-        return judge(state.ranked, state.metric, self.task, self.error_units)
+        verdict = judge(state.ranked, state.metric, self.task, self.error_units)
+        absent = [f"{row.entry.title} ({row.status})" for row in state.rows if not row.done]
+        return replace(verdict, text=verdict.text + f" No result from {listed(absent, 4)}." * bool(absent))
 
     def hindsight(self) -> str:
         state = self.state()
@@ -286,7 +290,10 @@ class Run:
         exports.save(Path(path), exports.run_bytes(self, suffix, scores))
 
     def rename(self, name: str) -> None:
-        options = pick(RunOptions, {**dict(self.spec.options), "name": name})
+        self._change_options(name=name)
+
+    def _change_options(self, **changes: Any) -> None:
+        options = pick(RunOptions, {**dict(self.spec.options), **changes})
         self.folder.write_spec(self.spec.model_copy(update={"options": options}))
 
     def plot(self, series: str | None = None, origin: int = -1, models: list[str] | None = None) -> "Figure":
@@ -304,8 +311,7 @@ def launch(runs: Sequence[Run], again: bool = False) -> None:
         folder = run.folder
         for unit in folder.units if again else folder.pending():
             folder.forget(unit)
-        folder.discard_stale_ensembles()
-        if [unit for unit in folder.pending() if not folder.reuse_result(unit)]:
+        if folder.to_do():
             waiting.append(folder.path)
     if waiting:
         own_models = {name: cloudpickle.dumps(model) for run in runs for name, model in run.own_models.items()}

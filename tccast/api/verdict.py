@@ -39,7 +39,7 @@ def judge(ranked: Sequence[Row], metric: str, task: Task, units: np.ndarray) -> 
     best, tied = ranked[ranking.best], tuple(ranked[position] for position in ranking.tied)
     score = f"{METRICS[metric][0]} {metric_value(metric, best.metric(metric))}"
     if len(ranked) == 1:
-        return Verdict(f"Only seasonal naive has a result so far ({score}).", best)
+        return Verdict(f"Only seasonal naive has a result ({score}).", best)
     sentences = [f"No model beats seasonal naive ({score})."]
     if ranking.best != baseline:
         interval = f" (95% interval {ranking.interval[0]:.0%} to {ranking.interval[1]:.0%})" if ranking.interval else ""

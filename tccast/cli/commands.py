@@ -141,7 +141,9 @@ def forecast(arguments: Namespace) -> None:
     else:
         suite = asked.suite({"forecast": arguments.future}).start()
         output.follow_suite(suite)
-        table = asked.table(suite.runs()["forecast"])
+        table = asked.table(finished := suite.runs()["forecast"])
+        for remark in asked.remarks(finished):
+            output.say(remark, "dim")
     exports.save(path, exports.table_bytes(table, suffix))
     output.say(f"Wrote {len(table):,} rows for {asked.row.entry.name} to {path}.")
 

@@ -1,5 +1,6 @@
 """The `tccast` command."""
 
+import io
 import sys
 
 from tccast.cli.arguments import build_parser
@@ -8,6 +9,8 @@ from tccast.core.errors import InputError
 
 def main(argv: list[str] | None = None) -> int:
     parser = build_parser()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # redirected output on Windows is not UTF-8
     try:
         arguments = parser.parse_args(argv)
         if arguments.command is None:

@@ -40,4 +40,4 @@ class Forecast:
         """The forecasts of consecutive batches of origins, or with `axis=1` of series, as one."""
         quantiles = [part.quantiles for part in parts if part.quantiles is not None]
         point = np.concatenate([part.point for part in parts], axis)
-        return cls(point, np.concatenate(quantiles, axis) if quantiles else None)
+        return cls(point, np.concatenate(quantiles, axis) if len(quantiles) == len(parts) else None)

@@ -10,14 +10,15 @@ from typing import Any
 import psutil
 
 POLL_SECONDS = 0.05
+# A fork inherits the imports, which saves seconds a model, but only Linux forks safely.
+START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 
 
 def run_in_child(
     function: Callable[..., object], *arguments: Any, stop: Callable[[], bool] = lambda: False
 ) -> int | None:
     """The child's exit code, negative for a signal; or None if it was ended because `stop` said so."""
-    # A fork inherits the imports, which saves seconds a model, but only Linux forks safely.
-    context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    context: Any = multiprocessing.get_context(START_METHOD)
     child = context.Process(target=_call, args=(function, arguments))
     child.start()
     while child.is_alive() and not stop():

@@ -1,5 +1,6 @@
 """The future of known covariates as a table that people can fill in."""
 
+import re
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
@@ -17,7 +18,7 @@ from tccast.data.reading.files import from_file
 from tccast.data.reading.journal import Journal, listed
 from tccast.data.reading.numbers import Numbers
 from tccast.data.reading.table import Table, from_frame
-from tccast.data.reading.timing import find_time, read_times
+from tccast.data.reading.timing import find_time, holds_dates, read_times
 
 
 def plan_table(dataset: Dataset, horizon: int) -> pd.DataFrame:
@@ -75,7 +76,10 @@ def _steps_ahead(table: Table, dataset: Dataset, horizon: int) -> np.ndarray:
                 readings.append(_matches(read_times(table, names, journal), stamps))
     if not readings:
         raise InputError("The plan has no time column that can be read. Write a table to fill in with --template.")
-    return max(readings, key=lambda places: (places >= 0).sum())
+    best = max(readings, key=lambda places: (places >= 0).sum())
+    if (best < 0).all():
+        raise InputError(f"No row of the plan falls in the horizon, which runs from {stamps[0]} to {stamps[-1]}.")
+    return best
 
 
 def _matches(times: Times, stamps: pd.Index) -> np.ndarray:
@@ -96,20 +100,33 @@ def _numbered(stamps: pd.Index) -> pd.MultiIndex:
 
 
 def _series_rows(table: Table, dataset: Dataset, taken: Collection[str]) -> np.ndarray | None:
-    """From unique_id, or else from whichever column holds the names of the series."""
+    """From unique_id, or else from the column that holds the names of the series."""
     named = table.find("unique_id")
-    for column in [named] if named else (name for name in table.columns if name not in taken):
+    free = [named] if named else [name for name in table.columns if name not in taken and not holds_dates(table, name)]
+    for column in free:
         codes, labels = table.encoded(column)
-        if named or labels.isin(dataset.series).all():
-            return dataset.rows(list(labels))[codes]
+        names = [_unguarded(label) for label in labels]
+        if named or set(names) & set(dataset.series):
+            return dataset.rows(names)[codes]
+    # A misspelt key must not turn one store's plan into every store's.
+    if len(dataset.series) > 1 and (unused := [name for name in free if name != table.find("ds")]):
+        raise InputError(
+            f"The plan's column {listed(unused[:1])} is no known covariate, and names none of the series "
+            f"({listed(dataset.series, 3)}). Correct it, or remove it to give all series the same plan."
+        )
     return None
+
+
+def _unguarded(label: str) -> str:
+    """Without the apostrophe that a CSV export puts before text that starts like a formula."""
+    return re.sub(r"^'(?=[=+\-@])", "", label)
 
 
 def _cells(table: Table, column: str, covariate: Covariate, journal: Journal) -> np.ndarray:
     if not covariate.categories:
         return Numbers(table, journal).values(column, strict=True)
     codes, labels = table.encoded(column)
-    places = pd.Index(covariate.categories).get_indexer(labels)
+    places = pd.Index(covariate.categories).get_indexer(labels.map(_unguarded))
     for label in labels[(places < 0) & (labels != "")]:
         raise unknown(f"{covariate.name} in the plan:", label, covariate.categories)
     return np.where(places < 0, np.nan, places)[codes]

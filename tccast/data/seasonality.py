@@ -66,8 +66,8 @@ def _prominence(correlation: np.ndarray, lag: int) -> float:
 def _cycle(correlation: np.ndarray, longest: int, floor: float) -> int:
     """The shortest lag that is about as strong as any and shows again at its double, or 0."""
     lags = np.arange(2, longest + 1)
-    peaks = lags[(correlation[lags] > correlation[lags - 1]) & (correlation[lags] >= correlation[lags + 1])]
-    peaks = [lag for lag in peaks if _prominence(correlation, lag) > floor]
+    tops = lags[(correlation[lags] > correlation[lags - 1]) & (correlation[lags] >= correlation[lags + 1])]
+    peaks = [lag for lag in tops if _prominence(correlation, lag) > floor]
     peaks = [lag for lag in peaks if _prominence(correlation, 2 * lag) > floor / 2 or correlation[2 * lag] > floor]
     if not peaks:
         return 0

@@ -132,18 +132,18 @@ class Trial:
     def forecasts(self, context: Context) -> Iterator[tuple[np.ndarray, Forecast]]:
         """Batches of origins, each with its forecast."""
         groups = self.task.origins[:, None] if self.task.refit else self.task.origins[None]
+        conformal: Conformal | None = None  # kept from the last fit where a refit's validation block is one gap
         for index, group in enumerate(groups):
             # With refitting, the validation block moves along with the origin.
             terms = replace(context, validation_start=context.validation_start + int(group[0] - groups[0, 0]))
             fitting = _within(terms, index / len(groups), FIT_SHARE / len(groups))
             forecaster, rehearsal = self._fit(int(group[0]), fitting)
-            conformal: Conformal | None = None
             for origins in self._batches(group):
                 forecast = self._predict(forecaster, origins)
                 if origins[0] == group[0] and (forecast.quantiles is None or (self.rehearse and not index)):
                     rehearsal = rehearsal or self._fit_rehearsal(terms)
                     if rehearsal and forecast.quantiles is None:
-                        conformal = self._calibrate(rehearsal, int(group[0]), terms.validation_start)
+                        conformal = self._calibrate(rehearsal, int(group[0]), terms.validation_start) or conformal
                     if rehearsal and not index and self.task.protocol == "rolling":
                         self.rehearsal = self._points(rehearsal, rehearsal_origins(self.task))
                 yield origins, self._floored(conformal.widen(forecast) if conformal else forecast, origins)
@@ -185,8 +185,7 @@ class Trial:
         origins = _spread(alike if len(alike) >= 3 else candidates, most)
         errors = outcomes(past, origins, horizon) - self._points(rehearsal, origins)
         errors[origins[:, None] <= np.isnan(past).argmin(axis=1)] = np.nan  # the series had not begun
-        scales = naive_scales(past, self.task.season, np.array([origin]))[0]
-        return Conformal.calibrate(errors, scales, self.task.levels)
+        return Conformal.calibrate(errors, _variability(past, self.task.season), self.task.levels)
 
     def _points(self, forecaster: Forecaster, origins: np.ndarray) -> np.ndarray:
         return np.concatenate([self._floored(self._predict(forecaster, o), o).point for o in self._batches(origins)])
@@ -212,6 +211,15 @@ class Trial:
         floor = np.where(self._first_negative < origins[:, None], -np.inf, 0.0)[..., None]
         quantiles = None if forecast.quantiles is None else np.maximum(forecast.quantiles, floor[..., None])
         return Forecast(np.maximum(forecast.point, floor), quantiles)
+
+
+def _variability(past: np.ndarray, season: int) -> np.ndarray:
+    """[series]: the seasonal-naive MAE. A series too new to have one is taken to vary like the others, for its size."""
+    scales = naive_scales(past, season, np.array([past.shape[1]]))[0]
+    new, sizes = np.isnan(scales), location_and_scale(np.abs(past))[0][:, 0]
+    if new.any() and (others := ~new & (sizes > 0)).any():
+        scales[new] = sizes[new] * np.median(scales[others] / sizes[others])
+    return scales
 
 
 def _within(context: Context, start: float, share: float) -> Context:

@@ -105,7 +105,7 @@ def score(errors: Errors, units: np.ndarray) -> Scores:
     if not actual:
         reasons["smape"] = reasons["wape"] = "Percentage errors are undefined: every actual value is zero."
     if np.isnan(values["coverage_80"]):
-        reasons["coverage_80"] = "There is no band: the history is too short to calibrate one."
+        reasons["coverage_80"] = "There is no band: the validation block has too few values to calibrate one."
     return Scores({name: None if np.isnan(value) else float(value) for name, value in values.items()}, reasons)
 
 

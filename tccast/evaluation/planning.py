@@ -19,6 +19,8 @@ def plan(dataset: Dataset, options: TaskOptions) -> Task:
     split = _paper_split if options.protocol == "paper" else _rolling_split
     validation_start, first_origin, count, step = split(dataset, horizon, options)
     targets = _targets(dataset, options.score, first_origin, first_origin + (count - 1) * step + horizon)
+    if options.protocol == "paper":
+        targets = _standardisable(dataset, targets, validation_start)
     season = options.season or propose_season(dataset, validation_start)
     if season >= first_origin:
         raise InputError(
@@ -45,12 +47,12 @@ def plan(dataset: Dataset, options: TaskOptions) -> Task:
     )
 
 
-def plan_future(dataset: Dataset, task: Task) -> Task:
-    """The same task with one origin, at the end of the data. Series that began late now take part."""
-    late = np.isnan(dataset.values[:, : task.first_origin]).all(axis=1) & ~np.isnan(dataset.values).all(axis=1)
-    whole_panel = len(task.targets) + late.sum() == len(dataset.series)
+def plan_future(dataset: Dataset, task: Task, chosen: tuple[str, ...]) -> Task:
+    """The same task with one origin, at the end of the data. Series that could not be scored now take part."""
+    names = tuple(dict.fromkeys(chosen)) or dataset.series
+    begun = ~np.isnan(dataset.values).all(axis=1)[dataset.rows(names)]
     changes = {
-        "targets": dataset.series if whole_panel else task.targets,
+        "targets": tuple(name for name, keep in zip(names, begun, strict=True) if keep),
         "validation_start": _validation_start(dataset.steps, task.horizon),
         "first_origin": dataset.steps,
         "origin_count": 1,
@@ -135,3 +137,12 @@ def _targets(dataset: Dataset, chosen: tuple[str, ...], first_origin: int, end: 
             "Choose other series, or another horizon or number of origins."
         )
     return tuple(name for name, keep in zip(names, begun, strict=True) if keep)
+
+
+def _standardisable(dataset: Dataset, targets: tuple[str, ...], training_steps: int) -> tuple[str, ...]:
+    """Without a deviation of its own, a series would be scored in its raw units and decide the ranking."""
+    training = dataset.values[dataset.rows(targets), :training_steps]
+    varies = np.fmax.reduce(training, axis=1) > np.fmin.reduce(training, axis=1)
+    if not varies.any():
+        raise InputError("No series varies in the training rows, so none can be z-scored. Use the rolling protocol.")
+    return tuple(name for name, keep in zip(targets, varies, strict=True) if keep)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from pandas.tseries.frequencies import to_offset
 
 from tccast.core.dataset import Covariate
 from tccast.core.grid import DAY, YEAR
@@ -52,9 +53,14 @@ def holiday_counts(history: History, shift_days: int = 0) -> np.ndarray:
     days = holiday_names(history).index + pd.Timedelta(days=shift_days)
     if days.empty:
         return np.zeros(len(history.stamps))
-    starts = history.stamps.normalize()
-    span = pd.Timedelta(days=max(1, round((history.grid.seconds or 0) / DAY)))
-    return (days.searchsorted(starts + span) - days.searchsorted(starts)).astype(float)
+    stamps, offset = history.stamps.normalize(), to_offset(history.grid.frequency)
+    if (history.grid.seconds or 0) <= DAY:
+        first, after = stamps, stamps + pd.Timedelta(days=1)
+    elif isinstance(offset, pd.offsets.MonthEnd | pd.offsets.QuarterEnd | pd.offsets.YearEnd):
+        first, after = stamps - offset + pd.Timedelta(days=1), stamps + pd.Timedelta(days=1)
+    else:
+        first, after = stamps, stamps + offset
+    return (days.searchsorted(after) - days.searchsorted(first)).astype(float)
 
 
 def location_and_scale(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -60,6 +60,7 @@ def save_upload(content: bytes) -> Path:
     if not path.exists():
         with workspace.atomic(path) as draft:
             draft.write_bytes(content)
+    path.touch()  # its age counts from its last upload
     return path
 
 

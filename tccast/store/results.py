@@ -43,7 +43,7 @@ class Result:
     """A result file. The forecasts, which are most of it, are read on first use."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self.modified = path, path.stat().st_mtime_ns
         self.costs = archive.read_header(path, Costs)
         arrays = archive.read_arrays(path, [*_ERRORS, "step_errors", "rehearsal"])
         self.step_errors: np.ndarray = arrays.pop("step_errors")

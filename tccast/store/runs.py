@@ -146,7 +146,8 @@ class RunFolder:
         return [unit for unit in self.units if not (self.result(unit) or self.stop(unit))]
 
     def result(self, unit: Unit) -> Result | None:
-        return next(filter(None, map(open_result, (self.path / "results").glob(f"{unit.slot}.*.npz"))), None)
+        whole = filter(None, map(open_result, (self.path / "results").glob(f"{unit.slot}.*.npz")))
+        return max(whole, key=lambda result: result.modified, default=None)
 
     def is_member(self, unit: Unit) -> bool:
         """Whether an ensemble of this run weighs the unit's forecasts."""
@@ -181,12 +182,20 @@ class RunFolder:
         for kind in (Stop, Pulse):
             self._record_path(unit, kind).unlink(missing_ok=True)
 
-    def discard_stale_ensembles(self) -> None:
-        """An ensemble is weighed again when one of its members is about to get a result."""
-        missing = {unit.entry.name for unit in self.pending()}
-        for unit in self.units:
-            if missing & set(unit.entry.members) and (result := self.result(unit)):
-                result.path.unlink()
+    def to_do(self) -> list[Unit]:
+        """The pending units, less those that the cache answers, and the finished ones that an ensemble needs again.
+
+        An ensemble is weighed again after a member lands, and a member is fitted again if it has no validation
+        forecasts. Their results stand until the new ones replace them.
+        """
+        missing = [unit for unit in self.pending() if not self.reuse_result(unit)]
+        names, weighed = {unit.entry.name for unit in missing}, {name for one in missing for name in one.entry.members}
+
+        def again(unit: Unit) -> bool:
+            result, wanted = self.result(unit), unit.entry.name in weighed and self.is_member(unit)
+            return result is not None and bool((wanted and result.rehearsal is None) or names & {*unit.entry.members})
+
+        return [unit for unit in self.units if unit in missing or again(unit)]
 
     def _key(self, unit: Unit) -> str:
         spec, entry = self.spec, unit.entry

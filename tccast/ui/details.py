@@ -13,6 +13,7 @@ from tccast.plots.forecasts import loss_plot
 from tccast.ui import export, future, shell, text
 
 
+@st.fragment  # changing the tab leaves the three panels alone
 def show(run: Run, state: State) -> None:
     sections = {"The module's table": _module} if run.spec.example == "module" else {}
     sections |= {"Scores and notes": _scores}

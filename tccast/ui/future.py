@@ -39,6 +39,7 @@ def show(run: Run, state: State) -> None:
         done = suite_controls(suite, "future", "Forecast")
         if done.status == "done" and all(one.row(model).done for one in done.states.values()):
             _forecasts(future, {label: future.table(finished) for label, finished in suite.runs().items()})
+            text.points(future.remarks(next(iter(suite.runs().values()))))
 
 
 def _plans(future: Future) -> dict[str, Plan]:

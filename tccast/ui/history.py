@@ -24,8 +24,11 @@ def show() -> None:
         )
         _import()
         with st.popover("Free space", icon=":material/cleaning_services:"):
-            text.aside("Deletes finished studies, lessons and forecasts, and saved data that no run here needs.")
-            st.button("Delete them", on_click=free_space)
+            text.aside("Deletes finished studies, lessons and forecasts, day-old uploads, and data that no run needs.")
+            if st.button("Delete them"):
+                with shell.explained():
+                    free_space()
+                    st.rerun()
     _side_by_side([run for run in runs if st.session_state.get(f"picked.{run.id}")])
     found = [run for run in runs if all(word in _searched(run) for word in words.lower().split())]
     if not found:

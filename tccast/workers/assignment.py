@@ -98,7 +98,7 @@ class Assignment:
 OUT_OF_MEMORY = Stop(
     status="failed", reason="It ran out of memory. Use fewer series, or a shorter lookback or horizon."
 )
-OUT_OF_TIME = Stop(status="skipped", reason="It did not finish within the time limit. Resume the run to give it more.")
+OUT_OF_TIME = Stop(status="skipped", reason="It did not finish within the time limit. Resume the run to lift that.")
 
 
 def crashed(exit_code: int | None) -> Stop:

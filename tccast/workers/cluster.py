@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -123,7 +124,8 @@ class _Dispatcher:
             if pulses := list(sent.pulses.values()):
                 sent.started = sent.started or time.time()  # the workers' clocks may differ from this one
                 fraction = sum(pulse.fraction for pulse in pulses) / len(sent.futures)
-                self.run.record(sent.unit, Pulse(started=sent.started, fraction=fraction, losses=pulses[0].losses))
+                with suppress(OSError):  # as for a local pulse, the next one will do
+                    self.run.record(sent.unit, Pulse(started=sent.started, fraction=fraction, losses=pulses[0].losses))
             return False
         return True
 

@@ -23,13 +23,12 @@ def work(paths: Sequence[Path], own_models: OwnModels) -> None:
     for path in paths:
         run = RunFolder(path)
         deadline = time.time() + (run.spec.options.time_limit or math.inf)
-        # An equal run may have finished while this one was queued.
-        units = [unit for unit in run.pending() if not run.reuse_result(unit)]
+        units = run.to_do()  # asked again, as an equal run may have finished while this one was queued
         if run.spec.options.cluster and (remote := [unit for unit in units if not _is_instant(unit)]):
             _work_here(run, [unit for unit in units if unit.entry.name == BASELINE], own_models, deadline)
             # In a child, as the client's threads would make later forks unsafe.
             _isolated(run, remote, math.inf, partial(_on_cluster, path, remote, own_models, deadline))
-            units = run.pending()
+            units = [unit for unit in units if unit.entry.members]
         _work_here(run, units, own_models, deadline)
 
 

@@ -1,5 +1,3 @@
-import time
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +5,7 @@ import pytest
 import tccast
 from tccast.api.comparing import add_models
 from tccast.models.auto import choose_weights
-from tests.builders import dataset_of, seasonal_values
+from tests.builders import dataset_of, gated, seasonal_values
 
 DATA = dataset_of(seasonal_values(3, 260))
 ASKED = {"horizon": 7, "origins": 3, "settings": {"auto": {"members": "naive,linear,theta"}}}
@@ -45,14 +43,22 @@ def test_members_that_are_already_fitted_are_reused():
     assert tccast.compare(DATA, "auto", **ASKED).table()["seconds"]["linear"] == earlier["seconds"]["linear"]
 
 
-def test_a_member_that_overruns_the_time_limit_is_left_out():
-    class Slow(tccast.Model):
-        def fit(self, history, context):
-            time.sleep(600)
-
-    run = tccast.compare(DATA, ["auto", Slow], time_limit=5, settings={"auto": {"members": "linear,Slow"}})
-    assert run.table()["status"][["auto", "Slow"]].tolist() == ["done", "skipped"]
+def test_a_member_that_overruns_the_time_limit_is_left_out_until_the_run_is_resumed(tmp_path):
+    run = tccast.compare(DATA, ["auto", gated(tmp_path)], time_limit=5, settings={"auto": {"members": "linear,Gated"}})
+    assert run.table()["status"][["auto", "Gated"]].tolist() == ["done", "skipped"]
+    assert "No result from Gated (skipped)" in run.verdict().text
+    run.resume().cancel()
     assert weights(run) == {"linear": 1.0}
+    (tmp_path / "open").touch()
+    assert weights(run.resume().wait()).keys() == {"linear", "Gated"}
+
+
+def test_an_ensemble_added_later_gets_validation_forecasts_from_a_member_that_had_none():
+    run = tccast.compare(DATA, "sarima", horizon=7, origins=3)
+    for name in ("chronos2", "lightgbm"):  # the default members that this test can do without
+        add_models(run, [name]).skip(name)
+        run.wait()
+    assert "sarima" in weights(add_models(run, ["auto"]).wait())
 
 
 def test_a_model_added_to_a_finished_run_is_scored_beside_the_kept_rows():

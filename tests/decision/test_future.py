@@ -60,6 +60,7 @@ def test_a_missing_plan_is_asked_for_and_a_filled_in_template_answers(tmp_path, 
     ("spoil", "message"),
     [
         (lambda plan: plan.head(3), "for every step"),
+        (lambda plan: plan.assign(ds=plan["ds"] + pd.Timedelta(days=365)), "No row of the plan falls in the horizon"),
         (lambda plan: plan.assign(event="gala"), "gala"),
         (lambda plan: plan.assign(promo="lots"), "lots"),
         (lambda plan: pd.concat([plan, plan.assign(promo=7)]), "more than once"),
@@ -69,3 +70,15 @@ def test_a_faulty_plan_is_refused_with_its_cause(spoil, message):
     run = run_on(shop())
     with pytest.raises(tccast.InputError, match=message):
         run.forecast(future=spoil(Future(run).template(suggest=True)))
+
+
+def test_one_stores_plan_changes_only_that_store_and_a_misspelt_key_is_refused(tmp_path):
+    first = shop(4).assign(store="+A")
+    run = run_on(pd.concat([first, first.assign(store="B", promo=1 - first["promo"])]))
+    plan = pd.DataFrame({"store": "'+A", "day": pd.date_range("2023-10-28", periods=4), "event": "fair"})
+    before, after = (
+        table.groupby("unique_id")["forecast"].sum() for table in (run.forecast(), run.forecast(future=plan))
+    )
+    assert (after["+A"] > before["+A"], after["B"]) == (True, before["B"])
+    with pytest.raises(tccast.InputError, match="names none of the series"):
+        run.forecast(future=plan.assign(store="a"))

@@ -7,11 +7,13 @@ from hypothesis import strategies as st
 
 from tccast import EachOrigin, InputError, Model
 from tccast.core.dataset import Covariate
-from tccast.core.history import fill_gaps
+from tccast.core.grid import Grid
+from tccast.core.history import History, fill_gaps
 from tccast.core.options import TaskOptions
 from tccast.evaluation import backtest as loop
 from tccast.evaluation.metrics import score
 from tccast.evaluation.planning import plan
+from tccast.models.features import holiday_counts
 from tests.builders import dataset_of, evaluate, seasonal_values
 
 
@@ -151,3 +153,32 @@ def test_a_series_that_starts_after_the_first_origin_is_scored_for_no_model():
     values = seasonal_values(2, 100)
     values[1, :95] = np.nan
     assert plan(dataset_of(values), TaskOptions(horizon=5, origins=2)).targets == ("s0",)
+
+
+def test_the_paper_protocol_leaves_out_series_that_cannot_be_z_scored():
+    values = seasonal_values(3, 100)
+    values[1, :75], values[2, :75] = np.nan, 4.0
+    assert plan(dataset_of(values), TaskOptions(horizon=5, protocol="paper")).targets == ("s0",)
+
+
+def test_a_series_too_new_for_a_scale_still_gets_a_band_in_its_own_size():
+    values = seasonal_values(3, 100) * [[1], [1], [100]]
+    values[2, :94] = np.nan
+    quantiles = evaluate("naive", dataset_of(values), horizon=5, origins=1, season=7)[1].forecast.quantiles
+    widths = (quantiles[..., -1] - quantiles[..., 0]).mean(axis=(0, 2))
+    assert 30 < widths[2] / widths[0] < 300
+
+
+def test_a_gap_over_the_first_validation_block_never_misaligns_refitted_bands():
+    values = seasonal_values(1, 110)
+    values[0, 59:75] = np.nan
+    forecast = evaluate("naive", dataset_of(values), horizon=7, origins=5, refit=True)[1].forecast
+    assert (len(forecast.point), forecast.quantiles) == (5, None)
+
+
+@pytest.mark.parametrize(("start", "frequency"), [("2023-01-01", "MS"), ("2023-01-31", "ME")])
+def test_holidays_are_counted_in_their_own_month(start, frequency):
+    history = History(
+        ("y",), np.ones((1, 5)), np.array([0]), Grid(start=start, frequency=frequency), 1, 1, country="FR"
+    )
+    assert holiday_counts(history).tolist() == [1, 0, 0, 1, 4, 0]

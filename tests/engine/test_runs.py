@@ -1,5 +1,6 @@
 """Background runs, with real processes."""
 
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -132,3 +133,14 @@ def test_the_long_table_lines_forecasts_up_with_their_dates():
 def test_a_run_id_cannot_name_another_folder(run_id):
     with pytest.raises(tccast.InputError, match="There is no run"):
         tccast.Run.open(run_id)
+
+
+def test_spawned_processes_as_on_windows_and_macos_give_the_forked_numbers(tmp_path, monkeypatch):
+    models = ["holt_winters", "lightgbm", scripted("Own", lambda: print(multiprocessing.current_process()))]
+    forked = tccast.compare(DATA, models).backtests()
+    (tmp_path / "sitecustomize.py").write_text("import tccast.core.processes as chosen; chosen.START_METHOD = 'spawn'")
+    monkeypatch.setattr(sys, "path", [str(tmp_path), *sys.path])
+    monkeypatch.setenv("TCCAST_HOME", str(tmp_path / "spawned"))
+    run = tccast.compare(DATA, models)
+    assert run.backtests().equals(forked)
+    until(lambda: "SpawnProcess" in run.job.log.read_text())

@@ -16,6 +16,9 @@ import psutil
 import pytest
 
 import tccast
+from tccast.api.comparing import Comparison
+from tccast.api.machine import free_space
+from tccast.api.suites import Suite
 from tccast.cli.main import main
 from tccast.workers import comparison
 from tests.builders import alive, dataset_of, gated, scripted, seasonal_values, until
@@ -191,3 +194,14 @@ def test_a_pickle_in_a_result_is_never_loaded(tmp_path):
         archive.writestr("header.json", header)
     assert not run.state().row("naive").done
     assert not (tmp_path / "sprung").exists()
+
+
+def test_freeing_space_keeps_runs_and_unfinished_suites(workspace):
+    kept = tccast.compare(DATA, "naive")
+    kept.forecast()
+    unfinished = Suite({"one": Comparison(dataset_of(seasonal_values()), ["lstm"])}).start()
+    unfinished.job.cancel()
+    tccast.compare("pharmacy", "naive").delete()
+    free_space()
+    assert (len(list(workspace.glob("runs/*"))), len(list(workspace.glob("datasets/*")))) == (2, 2)
+    assert unfinished.state().status == "cancelled"

@@ -9,10 +9,12 @@ from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
+from tccast.core.processes import START_METHOD
+
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-FORKS = sys.platform == "linux"
+FORKS = START_METHOD == "fork"
 WORKER_SECONDS = 0.1 if FORKS else 3.0  # the work that repays starting a worker; a spawned one imports everything again
 
 
@@ -29,7 +31,7 @@ def map_fits(fit: Callable[[Job], Result], jobs: Sequence[Job], seconds: float) 
         if workers <= 1:
             yield from map(fit, jobs)
             return
-        start = multiprocessing.get_context("fork" if FORKS else "spawn")
+        start = multiprocessing.get_context(START_METHOD)
         pool = ProcessPoolExecutor(workers, start, initializer=None if FORKS else _use_one_thread)
         try:
             yield from pool.map(fit, jobs, chunksize=max(1, len(jobs) // (16 * workers)))
