@@ -10,6 +10,7 @@ import pandas as pd
 
 from tccast.api.comparing import Comparison
 from tccast.api.suites import Suite, SuiteState
+from tccast.api.wording import number
 from tccast.core.dataset import Dataset
 from tccast.core.errors import InputError
 from tccast.core.options import RunOptions, StudyOptions, TaskOptions
@@ -264,8 +265,8 @@ def cells(study: Study, state: SuiteState) -> tuple[list[str], Mapping[str, list
         if (case, model) not in table.index:
             return state.states[case].row(model).status if state.states else ""
         row = table.loc[case, model]
-        spread = "" if pd.isna(row["mse_cv"]) else f" ±{row['mse_sd']:.3f}" + f" ({row['mse_cv']:.1%})" * steady
-        return f"{row['mse']:.3f}{spread}"
+        spread = "" if pd.isna(row["mse_cv"]) else f" ±{number(row['mse_sd'], 2)}" + f" ({row['mse_cv']:.1%})" * steady
+        return f"{number(row['mse'])}{spread}"
 
     rows = {case: [cell(case, model) for model in models] for case in study.cases}
     return models, {**rows, "Wins among the networks": ["", "", *map(str, study.wins(state).values())]}
