@@ -126,9 +126,9 @@ def ranking_differences(table: pd.DataFrame) -> list[str]:
         if moved.empty:
             sentences.append(f"The order is the same as in {source}.")
             continue
-        places = [f"{row['title']} is {row['rank']} here and {row[column]} there" for _, row in far.iterrows()]
+        places = [f"{row['title']} ranks {row['rank']} here and {row[column]} there" for _, row in far.iterrows()]
         if len(moved) > len(far):
-            places.append(f"{len(moved) - len(far)} {'other' if places else 'of the'} models move one place")
+            places.append(f"{'others' if places else 'some models'} differ by one place")
         winner = table["title"][table[column].idxmin()]
         sentences.append(f"Against {source}, which {winner} wins: {'; '.join(places)}.")
     return sentences

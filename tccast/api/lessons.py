@@ -17,7 +17,7 @@ from tccast.store.provenance import cache_key
 from tccast.store.runs import suite_folder
 from tccast.workers import shuffling
 
-_TASK = TaskOptions(horizon=28, lookback=90, origins=6, score=("store_001",))
+_TASK = TaskOptions(horizon=28, lookback=90, score=("store_001",))
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ def _histories() -> dict[str, Comparison]:
         f"{years} year{'s' * (years > 1)}": Comparison(
             store.between(store.steps - 365 * years, store.steps),
             ["lightgbm", "lstm", "temporal_transformer"],
-            _TASK.model_copy(update={"lookback": 56}),
+            _TASK.model_copy(update={"lookback": 56, "origins": 6}),
         )
         for years in (1, 2, 3, 4)
     }

@@ -2,10 +2,11 @@
 
 import time
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
-from tccast.evaluation.metrics import METRICS, score
+from tccast.evaluation.metrics import METRICS, Scores, score
 from tccast.jobs.job import Status
 from tccast.store.results import Losses, Result
 from tccast.store.runs import Entry, Pulse, RunFolder
@@ -90,7 +91,7 @@ def read_row(folder: RunFolder, entry: Entry, waiting: Status, units: np.ndarray
     found = [folder.result(unit) for unit in work]
     results = tuple(filter(None, found))
     if len(results) == len(work):
-        scores = [score(result.errors, units) for result in results]
+        scores = [_scores(result, units.tobytes()) for result in results]
         undefined = dict.fromkeys(scores[0].reasons.values())
         notes = tuple(dict.fromkeys(note for result in results for note in result.costs.notes))
         notes += (entry.caution,) if entry.caution else ()
@@ -103,3 +104,8 @@ def read_row(folder: RunFolder, entry: Entry, waiting: Status, units: np.ndarray
         return Row(entry, waiting, _UNFINISHED.get(waiting), results, (), (), None)
     pulse = folder.pulse(missing[stops.index(None)])
     return Row(entry, "running" if pulse or results else "queued", None, results, (), (), pulse)
+
+
+@lru_cache(maxsize=512)  # a watched run is read several times a second
+def _scores(result: Result, units: bytes) -> Scores:
+    return score(result.errors, np.frombuffer(units))

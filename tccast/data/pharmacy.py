@@ -12,7 +12,7 @@ STORES = 200
 GRID = Grid(start="2020-01-01", frequency="D")
 DAYS = 1461
 # The only calibrated number: it brings the two naive forecasts of the first store near the module's MAE.
-SCALE = 28.0
+SCALE = 26.25
 
 SETTINGS = ("town centre", "suburb", "village")
 REGIONS = ("north", "east", "south", "west")

@@ -10,7 +10,7 @@ from tccast.core.task import Task
 from tccast.data.seasonality import propose_season
 
 FEWEST_TRAINING_STEPS = 4
-USUAL_ORIGINS = 6
+USUAL_ORIGINS = 12  # with half as many, even a gain of a third is seldom beyond chance
 
 
 def plan(dataset: Dataset, options: TaskOptions) -> Task:

@@ -22,6 +22,7 @@ from tccast.ui.choice import DataChoice
 from tccast.ui.forms import control
 
 _COLUMN_OPTIONS = ("time", "target", "id", "known", "past", "static", "ignore")
+MOST_CHIPS = 3
 _FIRST_OPTIONS = ("time", "target", "id", "known")
 _ROLES = {"known": "known in advance", "past": "past only", "static": "static"}
 
@@ -97,8 +98,10 @@ def _controls(chosen: DataChoice, guesses: ReadOptions, columns: Sequence[str], 
     choices = {"sheet": sheets, **dict.fromkeys(_COLUMN_OPTIONS, columns)}
 
     def offer(name: str) -> None:
-        guess = getattr(guesses, name)
-        value = control(ReadOptions, name, guess, f"{prefix}.{name}", choices=choices.get(name, ()), hint="none")
+        guess, hint = getattr(guesses, name), "none" if guesses is not chosen.options else "to be guessed"
+        if name in _COLUMN_OPTIONS and len(guess) > MOST_CHIPS and not getattr(chosen.options, name):
+            guess, hint = (), f"{len(guess):,} columns; pick to narrow"  # quicker than removing them one by one
+        value = control(ReadOptions, name, guess, f"{prefix}.{name}", choices=choices.get(name, ()), hint=hint)
         if value != guess:
             changes[name] = value
             st.session_state.pop(f"{prefix}.{name}")  # or it would undo a later return to this reading

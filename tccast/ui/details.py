@@ -15,8 +15,7 @@ from tccast.ui import export, future, shell, text
 
 @st.fragment  # changing the tab leaves the three panels alone
 def show(run: Run, state: State) -> None:
-    sections = {"The module's table": _module} if run.spec.example == "module" else {}
-    sections |= {"Scores and notes": _scores}
+    sections = {"Scores and notes": _scores}
     if state.ranked:
         sections |= {"Where the error is": _errors, "Cost": _costs, "Explanations": _explanations}
     sections |= {"Training": _training}
@@ -53,7 +52,7 @@ def selection(run: Run, state: State) -> tuple[list[str], str]:
     return chosen or figures.leading_models(state), st.session_state.get(f"{run.id}.series", run.task.targets[0])
 
 
-def _module(run: Run, state: State) -> None:
+def module(run: Run, state: State) -> None:
     table = examples.module_table(state)
     columns = [
         text.Column("Model", figure=False),

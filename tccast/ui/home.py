@@ -63,4 +63,4 @@ def _device() -> None:
     if not answer.done():
         watch(answer.done, False)
     device = f"Networks train on: {answer.result()}" if answer.done() else "Looking for a GPU"
-    text.aside(f"{device} · {hardware()} · your data stays on this machine")
+    text.aside(f"{device} · {hardware()}")

@@ -39,8 +39,8 @@ def _windows() -> None:
     shell.chart(window_plot(series, start, lookback, horizon, store.about.unit, shell.ink()), "windows")
     count, length = store.steps - lookback - horizon + 1, lookback + horizon
     text.notice(
-        f"Four years give {count:,} windows, a tensor of shape ({count:,}, {lookback}, 1). Neighbours share all "
-        f"but one of their {length} days, so only {store.steps // length} could share none."
+        f"Four years give {count:,} windows, a tensor of shape ({count}, {lookback}, 1). Neighbours share all "
+        f"but one of their {length} days, and only {store.steps // length} fit without overlap."
     )
 
 

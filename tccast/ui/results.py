@@ -16,6 +16,7 @@ from tccast.ui import curves_panel, details, shell, text
 from tccast.ui.watching import CURVE_SECONDS, POLL_SECONDS, starter, watch
 
 PANEL_HEIGHT = 450
+TABLE_HEIGHT = 640  # a dozen rows; a longer table scrolls
 COST_COLUMNS = (
     text.Column("Time", "Seconds to fit, calibrate the band and forecast, without imports."),
     text.Column("Memory", "The most main memory that the model added to its process."),
@@ -42,6 +43,8 @@ def show() -> None:
             )
         if not state.active:
             _conclusion(run, state)
+        if run.spec.example == "module":
+            details.module(run, state)
     forecast, table, costs = st.columns([38, 37, 25], gap="medium")
     with forecast:
         _forecast(run, state)
@@ -175,7 +178,7 @@ def comparison_table(run: Run, state: State) -> None:
         cells = [number(floor, 4) if name == "mae" else "" for name in metrics]
         detail = "the simulation's true mean"
         lines.append(text.Line(["Best possible", *cells, "", ""], detail=detail, look="quiet"))
-    text.table([*columns, *COST_COLUMNS], lines, PANEL_HEIGHT)
+    text.table([*columns, *COST_COLUMNS], lines, TABLE_HEIGHT)
 
 
 def _line(row: Row, metrics: list[str], best: bool) -> text.Line:

@@ -41,13 +41,12 @@ def show() -> None:
         _take_over(Run.open(repeated))
     dataset = choice.dataset_of(choice.current())
     top, message = st.container(horizontal=True, vertical_alignment="center"), st.container()
-    left, right = st.columns([6, 5], gap="large")
+    left, right = st.columns([1, 1], gap="large")
     with left:
         models = _models()
     with right:
         options = _main_options(dataset)
         picture = st.container()
-    advice = st.container()
     with st.expander("More options: scored series, season, protocol, repeats, device"):
         options |= _more_options(dataset)
     with st.expander("Model settings"):
@@ -66,7 +65,6 @@ def show() -> None:
         return
     with picture:
         _preview(dataset, draft)
-    with advice:
         _advice(comparison, draft)
     if top.button("Start", type="primary", width=160, help="Trains in the background: you can close this tab."):
         shell.go("Results", run=comparison.start().id)
@@ -232,9 +230,9 @@ def _title(name: str) -> str:
 
 def _preview(dataset: Dataset, draft: Draft) -> None:
     task, entries = draft.spec.task, draft.spec.entries
-    shell.chart(split_plot(dataset, task.targets[0], task, shell.ink(), height=210), "split")
+    shell.chart(split_plot(dataset, task.targets[0], task, shell.ink(), height=190), "split")
     text.aside(
-        f"{describe_task(task, dataset.grid)}. {len(entries)} models, roughly {duration(draft.seconds)} on a CPU."
+        f"{len(entries)} models, roughly {duration(draft.seconds)} on a CPU · {describe_task(task, dataset.grid)}"
     )
     for entry in entries:
         if reason := draft.objections.get(entry.name):

@@ -40,7 +40,7 @@ def test_the_modules_table_has_its_ten_rows_each_shown_what_the_module_shows_it(
     assert [name for name in saw.index if "200 series" in saw[name]] == ["temporal_transformer"]
     assert [name for name in saw.index if "promotion" in saw[name]] == ["lightgbm_covariates"]
     assert (table["mae"] > run.noise_floor()).all()
-    assert "Transformer (200 stores) is" in examples.ranking_differences(table)[0]
+    assert "Transformer (200 stores) ranks" in examples.ranking_differences(table)[0]
 
 
 def test_prepare_goes_on_past_a_failure_and_leaves_results_that_open_at_once(monkeypatch, capsys):
