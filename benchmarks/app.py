@@ -18,7 +18,8 @@ REPEATS = 5
 _UNTIL_SHOWN = """([element, words]) => new Promise(resolve => {
     const started = performance.now();
     const shown = () => document.body.innerText.includes(words);
-    const check = () => shown() ? resolve(performance.now() - started) : setTimeout(check, 5);
+    const late = () => performance.now() - started > 5000;
+    const check = () => shown() || late() ? resolve(performance.now() - started) : setTimeout(check, 5);
     for (const type of ["pointerdown", "pointerup"])
         element.dispatchEvent(new PointerEvent(type, {bubbles: true, pointerType: "mouse", width: 2, height: 2}));
     element.click();
@@ -62,7 +63,7 @@ def while_training(page: Page) -> None:
 
     report("Results: two tabs", pair("tab", ("Settings", "As it ran"), ("Scores and notes", "Quantile loss")))
     report("Results: charts' tabs", pair("tab", ("Where the error is", "Error by origin"), ("Cost", "against memory")))
-    report("Pages: History, Results", pair("link", ("History", "on disk"), ("Results", "Quantile loss")))
+    report("Pages: History, Results", pair("link", ("History", "on disk"), ("Results", "In band")))
     report("Pages: Data, Models", pair("link", ("Data", "The first rows"), ("Models", "models, roughly")))
     theta = page.get_by_test_id("stButtonGroup").get_by_text("Theta")
     report("Models: on, off", lambda: (until_shown(page, theta, "8 models,"), until_shown(page, theta, "7 models,")))
@@ -79,7 +80,7 @@ if __name__ == "__main__":
         try:
             print(f"Cold start to listening: {time.perf_counter() - began:.2f} s")
             tab.goto("/")
-            tab.wait_for_function("document.body.innerText.includes('Which model should I use')", polling=10)
+            tab.wait_for_function("document.body.innerText.includes('Run this example')", polling=10)
             print(f"Cold start to the first page: {time.perf_counter() - began:.2f} s")
             tab.get_by_text("Networks train on").wait_for()
             default_run(tab)

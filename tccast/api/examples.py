@@ -57,25 +57,13 @@ def _tcct(options: RunOptions, on_progress: OnProgress | None) -> Comparison:
 @dataclass(frozen=True)
 class Example:
     title: str
-    summary: str
     build: Callable[[RunOptions, OnProgress | None], Comparison]
 
     def comparison(self, options: RunOptions, on_progress: OnProgress | None = None) -> Comparison:
         return self.build(options.model_copy(update={"name": options.name or self.title}), on_progress)
 
 
-EXAMPLES = {
-    "module": Example(
-        "The module's table",
-        "Ten models, from naive to Chronos, on one store of a simulated chain of 200 pharmacies.",
-        _module,
-    ),
-    "tcct": Example(
-        "TCCT on ETT",
-        "Informer against TCCT III on real transformer readings, scored as the paper scores them.",
-        _tcct,
-    ),
-}
+EXAMPLES = {"module": Example("The module's table", _module), "tcct": Example("TCCT on ETT", _tcct)}
 
 
 def attention_suite(dataset: Dataset, preset: str, switches: Mapping[str, Any]) -> Suite:

@@ -41,16 +41,10 @@ def choose(choice: DataChoice) -> None:
     st.session_state["data"] = choice
 
 
-def uploader(key: str) -> bool:
-    """Whether a file has just arrived. It is saved at once, as the widget forgets it on a page change."""
-
-    def receive() -> None:
-        if file := st.session_state[key]:
-            choose(DataChoice(source=save_upload(file.getvalue()).name, title=file.name))
-            st.session_state["arrived"] = True
-
-    st.file_uploader("A CSV, Excel or Parquet file", key=key, on_change=receive, label_visibility="collapsed")
-    return bool(st.session_state.pop("arrived", False))
+def receive(key: str) -> None:
+    """Choose an upload widget's file. It is saved at once, as the widget forgets it on a page change."""
+    if file := st.session_state[key]:
+        choose(DataChoice(source=save_upload(file.getvalue()).name, title=file.name))
 
 
 def dataset_of(choice: DataChoice) -> Dataset:

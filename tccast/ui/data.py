@@ -61,7 +61,9 @@ def _source() -> None:
     st.selectbox(
         "Pick a data set, or upload your own", titles, format_func=titles.__getitem__, key="source", on_change=switch
     )
-    choice.uploader("data_upload")
+    st.file_uploader(
+        "Your file", key="upload", on_change=choice.receive, args=("upload",), label_visibility="collapsed"
+    )
 
 
 def _failure(chosen: DataChoice, error: InputError) -> None:

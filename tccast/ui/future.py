@@ -13,7 +13,7 @@ from tccast.api.wording import number
 from tccast.core.grid import DAY
 from tccast.store.datasets import save_upload
 from tccast.ui import shell, text
-from tccast.ui.watching import suite_controls
+from tccast.ui.suite_panel import suite_controls
 
 MOST_EDITABLE_ROWS = 20_000
 

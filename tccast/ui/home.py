@@ -1,17 +1,19 @@
-"""The first page."""
+"""The first page. It is drawn before pandas and the engine are imported, which takes half a second."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 
 import streamlit as st
 
-from tccast.api.examples import EXAMPLES, Example
-from tccast.api.machine import device_in_use
 from tccast.core.options import RunOptions
 from tccast.store.provenance import hardware
-from tccast.ui import choice, shell, text
+from tccast.ui import shell, text
 from tccast.ui.watching import starter, watch
 
+_CARDS = {
+    "module": ("The module's table", "Ten models, from naive to Chronos, on one store of a simulated pharmacy chain."),
+    "tcct": ("TCCT on ETT", "Informer against TCCT III on real transformer readings, scored as the paper scores them."),
+}
 _TOUR = {
     "Data": "Look at ETT, the pharmacy data or your upload, and correct how it was read.",
     "Models": "Choose models, lookback and horizon, and see whether deep learning should pay.",
@@ -26,35 +28,43 @@ def show() -> None:
         "your data, from naive to Chronos and the TCCT Transformers. No model sees the future, all are scored on the "
         "same points, and the results arrive while you watch.</p></div>"
     )
-    own, *cards = st.columns(1 + len(EXAMPLES), border=True)
+    own, *cards = st.columns(1 + len(_CARDS), border=True)
     with own:
         text.section("Your own file")
         text.aside("CSV, Excel or Parquet, as it was exported: one series or thousands.")
-        if choice.uploader("home_upload"):
+        if st.file_uploader("Your file", key="first_upload", label_visibility="collapsed"):
+            from tccast.ui.choice import receive
+
+            receive("first_upload")
             shell.go("Data")
-    for card, (name, example) in zip(cards, EXAMPLES.items(), strict=True):
+    for card, (name, (title, summary)) in zip(cards, _CARDS.items(), strict=True):
         with card:
-            text.section(example.title)
-            text.aside(example.summary)
-            starter("Run this example", partial(_run, example), key=f"example.{name}")
-    with st.container(horizontal=True, vertical_alignment="center"):
-        _device()
+            text.section(title)
+            text.aside(summary)
+            starter("Run this example", partial(_run, name), key=f"example.{name}")
+    device = st.container(horizontal=True, vertical_alignment="center")
     for card, (page, about) in zip(st.columns(len(_TOUR), gap="large"), _TOUR.items(), strict=True):
         with card, st.container(gap=None):
             st.page_link(shell.PAGES[page], label=f"**{page}**", icon=":material/arrow_forward:", icon_position="right")
             text.aside(about)
+    with device:
+        _device()
 
 
-def _run(example: Example) -> None:
+def _run(name: str) -> None:
+    from tccast.api.examples import EXAMPLES
+
     bar = st.empty()
     with shell.explained():
-        comparison = example.comparison(RunOptions(), lambda share: bar.progress(share, "Downloading"))
+        comparison = EXAMPLES[name].comparison(RunOptions(), lambda share: bar.progress(share, "Downloading"))
         shell.go("Results", run=comparison.start().id)
     st.stop()  # leave the message standing
 
 
 @st.cache_resource(show_spinner=False)
 def _device_answer() -> Future[str]:
+    from tccast.api.machine import device_in_use
+
     return ThreadPoolExecutor(1).submit(device_in_use)
 
 

@@ -12,7 +12,7 @@ from tccast.models.tcct_presets import PRESETS
 from tccast.plots import network
 from tccast.ui import choice, shell, text
 from tccast.ui.forms import control
-from tccast.ui.watching import suite_controls
+from tccast.ui.suite_panel import suite_controls
 
 FIELD_STEPS = 64
 

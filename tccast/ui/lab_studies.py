@@ -11,7 +11,7 @@ from tccast.plots.curves import study_plot
 from tccast.ui import choice, shell, text
 from tccast.ui.choice import DataChoice
 from tccast.ui.forms import control
-from tccast.ui.watching import suite_controls
+from tccast.ui.suite_panel import suite_controls
 
 _LOOKS: dict[str, text.Kind] = {"supports": "success", "contradicts": "error", "cannot tell": "info"}
 

@@ -11,7 +11,8 @@ from tccast.plots.curves import study_plot
 from tccast.plots.lessons import error_bars, window_plot
 from tccast.ui import choice, shell, text
 from tccast.ui.choice import DataChoice
-from tccast.ui.watching import starter, suite_controls, watch
+from tccast.ui.suite_panel import suite_controls
+from tccast.ui.watching import starter, watch
 
 SHOWN_DAYS = 500
 

@@ -22,7 +22,7 @@ from tccast.plots.data import split_plot
 from tccast.ui import choice, shell, text
 from tccast.ui.choice import DataChoice
 from tccast.ui.forms import control
-from tccast.ui.watching import suite_controls
+from tccast.ui.suite_panel import suite_controls
 
 _FAMILIES = {
     "Baseline": "Seasonal naive is in every run: it is the bar to clear.",
