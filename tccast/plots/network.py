@@ -38,7 +38,8 @@ def receptive_field_plot(lookback: int, blocks: int, position: int) -> go.Figure
         f"{sum(step > now for step in layers[0].positions)} of them later than its own"
         for dilated, layers in fields.items()
     ]
-    figure = make_subplots(rows=2, shared_xaxes=True, subplot_titles=titles, vertical_spacing=0.12)
+    figure = styled(go.Figure(), 460, showlegend=False, margin_t=30)
+    make_subplots(rows=2, shared_xaxes=True, subplot_titles=titles, vertical_spacing=0.12, figure=figure)
     for row, (dilated, layers) in enumerate(fields.items(), 1):
         for depth, layer in enumerate(layers):
             steps, reached = np.arange(layer.steps), np.isin(np.arange(layer.steps), layer.positions)
@@ -53,8 +54,8 @@ def receptive_field_plot(lookback: int, blocks: int, position: int) -> go.Figure
                 col=1,
             )
     figure.add_vline(now, line={"color": GREY, "width": 1, "dash": "dot"})
-    figure.update_annotations(font_size=14).update_xaxes(title_text="input step", row=2).update_yaxes(showgrid=False)
-    return styled(figure, 460, showlegend=False, margin_t=30)
+    figure.update_annotations(font_size=14).update_xaxes(title_text="input step", row=2)
+    return figure.update_yaxes(showgrid=False, automargin=True, tickfont_size=13)
 
 
 def attention_plot(block: Mapping[str, Any]) -> go.Figure:

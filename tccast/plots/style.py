@@ -70,16 +70,19 @@ def block(name: str, start: object, end: object, colour: str) -> dict[str, Any]:
 
 
 def styled(figure: go.Figure, height: int, **layout: Any) -> go.Figure:
-    """Colours of text and background are left to the theme."""
-    figure.update_layout(
-        height=height,
-        margin={"l": 60, "r": 12, "t": 8, "b": 30},
-        font={"size": 14},
-        legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"size": 13}},
-        hovermode="x unified",
-    )
-    axis = {"automargin": True, "title_standoff": 10, "title_font_size": 14, "tickfont_size": 13}
-    return figure.update_xaxes(axis).update_yaxes(axis).update_layout(**layout)
+    """Replaces the layout. Colours of text and background are left to the theme."""
+    axis = {"automargin": True, "title": {"standoff": 10, "font": {"size": 14}}, "tickfont": {"size": 13}}
+    # Assigned whole, since Plotly's `update` methods merge key by key and take several times as long.
+    figure.layout = {
+        "height": height,
+        "margin": {"l": 60, "r": 12, "t": 8, "b": 30},
+        "font": {"size": 14},
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"size": 13}},
+        "hovermode": "x unified",
+        "xaxis": axis,
+        "yaxis": axis,
+    }
+    return figure.update_layout(**layout)
 
 
 def thin(values: np.ndarray, most: int = 3000) -> np.ndarray:

@@ -49,8 +49,12 @@ def show() -> None:
         picture = st.container()
     with st.expander("More options: scored series, season, protocol, repeats, device"):
         options |= _more_options(dataset)
-    with st.expander("Model settings"):
-        models, settings = _settings(models, options["effort"])
+    unfolded = st.expander("Model settings", key="model_settings", on_change="rerun")
+    if unfolded.open:  # two dozen widgets, which would slow every visit
+        with unfolded:
+            _settings(models, options["effort"])
+    models = [*models, *st.session_state.get("run.twice", [])]
+    settings = {name: own for name, own in _changes(options["effort"]).items() if name in models and own}
 
     with top:
         text.heading("Choose models", f"{dataset.about.title} · {describe_dataset(dataset)}")
@@ -196,8 +200,12 @@ def _more_options(dataset: Dataset) -> dict[str, Any]:
     return options
 
 
-def _settings(models: list[str], effort: Effort) -> tuple[list[str], dict[str, dict[str, Any]]]:
-    """The models with any second copies, and the settings that differ from the effort's."""
+def _changes(effort: Effort) -> dict[str, dict[str, Any]]:
+    """The settings that differ from the effort's. They outlast their widgets, which come and go."""
+    return st.session_state.setdefault(f"settings.{effort}", {})
+
+
+def _settings(models: list[str], effort: Effort) -> None:
     adjustable = [name for name in models if find(name).model_class.model_fields]
     with st.container(horizontal=True):
         picker = st.container()
@@ -211,16 +219,13 @@ def _settings(models: list[str], effort: Effort) -> tuple[list[str], dict[str, d
             persist_state="session",
         )
     names = [*adjustable, *twice]
-    # Kept apart from the widgets, since only one model's widgets are on the page at a time.
-    changes: dict[str, dict[str, Any]] = st.session_state.setdefault(f"settings.{effort}", {})
     if name := picker.selectbox("Model", names, format_func=_title, help="The model whose settings are shown."):
         defaults = dict(model := find(name.partition("@")[0]).configure(effort))
         columns, values = st.columns(4), {}
         for position, (field, default) in enumerate(defaults.items()):
             with columns[position % len(columns)]:
                 values[field] = control(type(model), field, default, f"settings.{effort}.{name}.{field}")
-        changes[name] = {field: value for field, value in values.items() if value != defaults[field]}
-    return list(dict.fromkeys([*models, *names])), {name: changes[name] for name in names if changes.get(name)}
+        _changes(effort)[name] = {field: value for field, value in values.items() if value != defaults[field]}
 
 
 def _title(name: str) -> str:

@@ -181,3 +181,22 @@ def test_the_lessons_compute_their_points_and_the_leaky_one_stays_out_of_the_his
     button(page, "Run this lesson").click()
     expect(page.get_by_text(re.compile("With no training, Chronos|hub"))).to_be_visible()
     assert len(tccast.Run.all()) == before
+
+
+def test_a_setting_and_a_second_copy_reach_the_run_after_their_form_is_folded(page):
+    page.goto("/Models")
+    keep_only(page, "Linear")
+    page.get_by_text("Model settings").click()
+    enter(page, "Penalty", "50")
+    page.get_by_role("combobox", name="Run twice").click()
+    page.get_by_role("option", name="Linear (2)").click()
+    page.keyboard.press("Escape")
+    expect(page.get_by_text("3 models, roughly")).to_be_visible()
+    page.get_by_text("Model settings").click()
+    page.get_by_role("link", name="History").click()
+    expect(page.get_by_role("heading", name="History")).to_be_visible()
+    page.get_by_role("link", name="Models", exact=True).click()
+    button(page, "Start").click()
+    expect(comparison(page).get_by_role("row", name="Linear (2)")).to_be_visible()
+    changes = {entry.name: entry.changes for entry in tccast.Run.all()[0].spec.entries}
+    assert changes == {"seasonal_naive": {}, "linear": {"penalty": 50}, "linear@2": {}}
