@@ -9,7 +9,6 @@ from playwright.sync_api import Locator, Page, sync_playwright
 
 import tccast
 from benchmarks.tasks import empty_workspace
-from tccast.jobs.job import Job
 from tests.browser.actions import button, comparison
 from tests.browser.conftest import Server
 
@@ -87,5 +86,3 @@ if __name__ == "__main__":
             while_training(tab)
         finally:
             server.stop()
-            for lock in home.rglob("running.lock"):
-                Job(lock.parent).cancel()

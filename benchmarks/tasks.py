@@ -8,6 +8,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import tccast
+from tccast.jobs.job import Job
 
 # name: (data, options). The two files are looked for in TCCAST_DATA_MIRROR.
 TASKS = {
@@ -25,4 +26,8 @@ def load_task(name: str) -> tuple[tccast.Dataset, dict[str, int]]:
 @contextmanager
 def empty_workspace() -> Iterator[Path]:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, patch.dict(os.environ, TCCAST_HOME=folder):
-        yield Path(folder)
+        try:
+            yield Path(folder)
+        finally:
+            for lock in Path(folder).rglob("running.lock"):  # a job that lived on would disturb the next timing
+                Job(lock.parent).cancel()

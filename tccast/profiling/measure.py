@@ -1,5 +1,6 @@
 """Times and weighs one preset at one input length, through the step that really trains it."""
 
+import math
 import statistics
 import time
 from collections.abc import Callable
@@ -14,7 +15,15 @@ from tccast.models.catalogue import find
 from tccast.models.tcct import Tcct
 from tccast.models.tcct_presets import PRESETS
 from tccast.models.training.step import Batch, TrainingStep, synthetic_batch
-from tccast.nets.device import MissingDevice, autocast, choose_device, choose_precision, device_name, precision_name
+from tccast.nets.device import (
+    MissingDevice,
+    autocast,
+    choose_device,
+    choose_precision,
+    device_name,
+    precision_name,
+    spare_a_core,
+)
 from tccast.nets.inputs import Inputs, Shape
 from tccast.nets.tcct.architecture import Architecture, probsparse_count
 from tccast.nets.tcct.attention import self_attention
@@ -27,8 +36,7 @@ from tccast.profiling.points import Point, Probe
 
 CHANNELS = 7  # as in ETT, on which the paper measures
 CALENDAR = ("calendar",) * 4
-REPEATS = (5, 25)  # the fewest and the most
-REPEAT_SECONDS = 0.1  # between those bounds, repeats go on for this long
+REPEATS = {3: math.inf, 5: 0.5, 25: 0.1}  # up to this many, while they have taken less than these seconds in all
 SPARE_SHARE = 0.7  # of free memory, the most that a probe may be expected to take
 
 
@@ -119,7 +127,7 @@ class Bench:
         """The median of the repeats, and the distance between their quartiles, in milliseconds."""
         synchronise = torch.get_device_module(self.device).synchronize
         seconds: list[float] = []
-        while len(seconds) < REPEATS[0] or (len(seconds) < REPEATS[1] and sum(seconds) < REPEAT_SECONDS):
+        while any(len(seconds) < count and sum(seconds) < limit for count, limit in REPEATS.items()):
             synchronise()
             started = time.perf_counter()
             work()
@@ -131,6 +139,7 @@ class Bench:
 
 def measure(probe: Probe) -> Point:
     bench = bench_for(probe)
+    spare_a_core(bench.model.width)
     known: dict[str, Any] = {
         **probe.model_dump(include={"model", "subject", "length", "batch"}),
         "parameters": bench.parameters(),
