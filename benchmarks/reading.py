@@ -27,6 +27,5 @@ if __name__ == "__main__":
                 table.to_csv(path := folder / "sales.csv", index=False, **spelling)
                 started = time.perf_counter()
                 peak = int(subprocess.run([sys.executable, "-c", _LOAD, path], capture_output=True, check=True).stdout)
-                print(
-                    f"{name}, {path.stat().st_size / 1e6:.0f} MB: {time.perf_counter() - started:.1f} s, {peak / 1e6:.2f} GB"
-                )
+                seconds, megabytes = time.perf_counter() - started, path.stat().st_size / 1e6
+                print(f"{name}, {megabytes:.0f} MB: {seconds:.1f} s, {peak * 1024 / 1e9:.2f} GB")

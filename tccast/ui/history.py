@@ -16,9 +16,7 @@ PAGE_SIZE = 10
 def show() -> None:
     runs = Run.all()
     with st.container(horizontal=True, vertical_alignment="center"):
-        text.heading(
-            "History", f"{len(runs)} runs · {megabytes(disk_megabytes())} on disk · a run's link can be bookmarked"
-        )
+        text.heading("History", f"{len(runs)} run{'s' * (len(runs) != 1)} · {megabytes(disk_megabytes())} on disk")
         words = st.text_input(
             "Search", placeholder="Search names, data, models", label_visibility="collapsed", width=260
         )
