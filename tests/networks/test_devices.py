@@ -109,7 +109,7 @@ def memory_for(monkeypatch, windows):
 
 def test_running_out_of_memory_gives_smaller_batches_and_says_so(monkeypatch):
     memory_for(monkeypatch, windows=10)
-    model, history, context = prepared("lstm", steps=2)
+    model, history, context = prepared("lstm", steps=2, patience=100)
     model.fit(history, context)
     assert (context.details["batch"], context.details["steps"]) == (8, 8)
     assert "The device ran out of memory, so training took batches of 8 windows, not 32." in context.notes

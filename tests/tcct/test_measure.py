@@ -20,7 +20,7 @@ from tests.tcct.small import network_and_inputs, queries_keys_values
 
 @pytest.fixture(autouse=True)
 def few_repeats(monkeypatch):
-    monkeypatch.setattr(measuring, "REPEATS", (2, 2))
+    monkeypatch.setattr(measuring, "REPEATS", {2: float("inf")})
 
 
 def probe(model="tcct_3", length=48, **fields):
