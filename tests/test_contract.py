@@ -78,12 +78,15 @@ def run_all(request, tmp_path_factory):
         for name in names
     }
 
-    def run(frame, **options):
+    def run(frame, wanted=lambda name: True, **options):
+        chosen = list(filter(wanted, names))
         folder = tmp_path_factory.mktemp("contract")
         frame.to_csv(folder / "data.csv", index=False)
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("TCCAST_HOME", str(folder))
-            finished = tccast.compare(folder / "data.csv", names, settings=settings, target="y", **options)
+            finished = tccast.compare(
+                folder / "data.csv", chosen, settings={name: settings[name] for name in chosen}, target="y", **options
+            )
             return finished.state(), finished.backtests()
 
     return run
@@ -111,7 +114,11 @@ def awkward(run_all):
 def bare(run_all):
     """Numbered steps, no season, one step ahead, and every test window."""
     values = 1e9 + 1e6 * np.random.default_rng(3).normal(size=60).cumsum()
-    return run_all(pd.DataFrame({"y": values}), horizon=1, season=1, protocol="paper")
+    frame, task = pd.DataFrame({"y": values}), {"horizon": 1, "season": 1}
+    # The ensemble takes only the rolling protocol, which is given the same twelve origins.
+    ensemble = run_all(frame, lambda name: name == "auto", origins=12, **task)
+    others = run_all(frame, lambda name: name != "auto", protocol="paper", **task)
+    return lambda name: ensemble if name == "auto" else others
 
 
 def forecasts(outcome, name):
@@ -152,6 +159,6 @@ def test_constant_zero_short_and_ended_series_do_not_fail_a_panel(awkward, name)
 
 
 def test_numbered_steps_without_a_season_are_forecast_in_their_own_units(bare, name):
-    table = forecasts(bare, name)
+    table = forecasts(bare(name), name)
     assert len(table) == 12
     assert table["forecast"].to_numpy() == pytest.approx(table["y"].to_numpy(), rel=0.05)

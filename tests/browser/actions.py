@@ -2,10 +2,12 @@
 
 import re
 
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 from tccast.api.comparing import DEFAULT_MODELS
 from tccast.models.catalogue import BASELINE, find
+from tests.builders import until
 
 
 def button(page, name):
@@ -61,3 +63,18 @@ def expect_three_panels(page, rows):
 def open_tab(page, name):
     page.get_by_role("tab", name=name, exact=True).click()
     expect(page.get_by_role("tab", name=name, exact=True)).to_have_attribute("aria-selected", "true")
+
+
+def pick(page, box, option):
+    """A list closes when the page scrolls or redraws under it, so it may have to be opened again."""
+
+    def picked():
+        settled(page)
+        box.click()
+        try:
+            page.get_by_role("option", name=option).click(timeout=5_000)
+        except PlaywrightTimeout:
+            return False
+        return True
+
+    until(picked)

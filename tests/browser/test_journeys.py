@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import tccast
-from tests.browser.actions import button, comparison, enter, keep_only, open_tab, settled, upload
+from tests.browser.actions import button, comparison, enter, keep_only, open_tab, pick, settled, upload
 from tests.builders import seasonal_values
 
 HOSTILE = "<img src=x onerror=alert(1)> **bold** [link](x)"
@@ -88,8 +88,7 @@ def test_every_tab_of_a_result_draws_and_two_plans_are_compared(page, run, tmp_p
 def test_a_run_is_added_to_repeated_renamed_compared_and_deleted(page, run):
     page.goto(f"/Results?run={run.id}")
     button(page, "Add a model").click()
-    page.get_by_role("combobox", name="Models").click()
-    page.get_by_role("option", name="Theta").click()
+    pick(page, page.get_by_role("combobox", name="Models"), "Theta")
     page.keyboard.press("Tab")
     button(page, "Add to this run").click()
     expect(comparison(page).get_by_role("row", name=re.compile(r"Theta.*%"))).to_be_visible()
@@ -188,8 +187,7 @@ def test_a_setting_and_a_second_copy_reach_the_run_after_their_form_is_folded(pa
     keep_only(page, "Linear")
     page.get_by_text("Model settings").click()
     enter(page, "Penalty", "50")
-    page.get_by_role("combobox", name="Run twice").click()
-    page.get_by_role("option", name="Linear (2)").click()
+    pick(page, page.get_by_role("combobox", name="Run twice"), "Linear (2)")
     page.keyboard.press("Escape")
     expect(page.get_by_text("3 models, roughly")).to_be_visible()
     page.get_by_text("Model settings").click()

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 import tccast
 from tccast.ui.shell import PAGES
-from tests.browser.actions import button, comparison, enter, expect_three_panels, keep_only, settled, upload
+from tests.browser.actions import button, comparison, enter, expect_three_panels, keep_only, pick, settled, upload
 from tests.builders import seasonal_values
 
 
@@ -38,8 +38,7 @@ def test_an_upload_is_compared_and_a_reload_during_training_loses_nothing(page, 
 
 def test_etth1_is_compared_and_a_server_restart_during_training_loses_nothing(page, server, real_data):
     page.goto("/Data")
-    page.get_by_role("combobox").first.click()
-    page.get_by_role("option", name="ETTh1").click()
+    pick(page, page.get_by_role("combobox").first, "ETTh1")
     expect(page.get_by_text("CC BY-ND 4.0")).to_be_visible()
     button(page, "Choose models").click()
     keep_only(page, "Linear", "TCCT III")

@@ -29,7 +29,7 @@ def test_m4_hourly_gives_the_competitions_figures(real_data, model, smape, mase)
 def test_the_real_pharmacy_is_read_as_eight_series(real_data):
     dataset = tccast.load("pharmacy-real")
     assert dataset.values.shape == (8, 2106)
-    assert evaluate("seasonal_naive", dataset)[0]["mase"] == pytest.approx(1.077, abs=5e-4)
+    assert evaluate("seasonal_naive", dataset, horizon=28, origins=6)[0]["mase"] == pytest.approx(1.077, abs=5e-4)
 
 
 @pytest.mark.parametrize(("model", "module_mae"), [("naive", 24.6), ("seasonal_naive", 9.8)])

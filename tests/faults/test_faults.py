@@ -30,7 +30,7 @@ FORMAT_1 = Path(__file__).parent / "format_1"
 
 def processes_of(workspace):
     """Forked children keep the runner's command line."""
-    found = psutil.process_iter(["cmdline"])
+    found = psutil.process_iter(["cmdline", "ppid"])
     return [
         one
         for one in found
@@ -51,7 +51,7 @@ def test_a_fault_just_as_a_result_lands_loses_nothing(workspace, undisturbed, fa
     run = tccast.compare(DATA, MODELS, detach=True)
     until(lambda: len(list(run.folder.path.glob("results/[0-9]*.npz"))) >= finished)
     kept = {row.results[0].path: row.results[0].path.stat().st_mtime_ns for row in run.state().ranked}
-    victims = sorted(processes_of(workspace), key=lambda one: len(one.parents()))
+    victims = sorted(processes_of(workspace), key=lambda one: one.info["ppid"] != os.getpid())  # the runner first
     if fault == "cancel":
         run.cancel()
     else:
