@@ -17,6 +17,7 @@ body { font: 16px/1.5 system-ui, sans-serif; color: #1b2430; max-width: 70rem; m
 table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums; }
 th, td { padding: .3rem .5rem; border-bottom: 1px solid #ddd; text-align: right; }
 th:first-child, td:first-child, th:last-child, td:last-child { text-align: left; }
+td:not(:last-child) { white-space: nowrap; }
 .verdict { border-left: 4px solid #2380cf; background: #eaf2fa; padding: .6rem .9rem; }
 pre { white-space: pre-wrap; background: #f1f3f5; padding: .6rem; }
 """

@@ -48,7 +48,8 @@ def show() -> None:
     if state.active:
         return
     for finding in study.findings(state):
-        text.notice(f"{finding.claim}: {finding.outcome}. {finding.evidence}", _LOOKS[finding.outcome])
+        words = f"The paper: {finding.claim}. This run: {finding.outcome}. {finding.evidence}"
+        text.notice(words, _LOOKS[finding.outcome])
     text.aside(study.yardstick(state))
     table = study.table(state)
     across, panels = ("lookback", "horizon") if study.design.grows else ("horizon", "mode")

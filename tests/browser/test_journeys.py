@@ -163,7 +163,7 @@ def test_a_study_shows_its_estimate_starts_in_one_click_and_can_be_cancelled(pag
     ).to_be_visible()
     button(page, "Cancel").click()
     expect(button(page, "Resume")).to_be_visible()
-    expect(page.get_by_text("TCCT III beats Informer: cannot tell")).to_be_visible()
+    expect(page.get_by_text("TCCT III beats Informer. This run: cannot tell")).to_be_visible()
 
 
 def test_the_lessons_compute_their_points_and_the_leaky_one_stays_out_of_the_history(page):
