@@ -172,6 +172,8 @@ class Run:
                 if on_state:
                     on_state(state)
                 time.sleep(POLL_SECONDS * len(state.rows) ** 0.5)  # watching must not slow what is timed
+        if not self.spec.suite:
+            self.job.wait_until_ended()  # so that the caller has the folder to itself
         return self
 
     def cancel(self) -> None:
