@@ -1,6 +1,7 @@
 """A row of the comparison table, derived from what is on disk."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -83,6 +84,12 @@ class Row:
             "seeds": len(self.entry.seeds),
             "notes": list(self.notes),
         }
+
+
+def fraction_done(rows: Sequence[Row]) -> float:
+    """Of all their work, with each row weighted by its estimated time."""
+    weights = [max(row.entry.estimated_seconds, 0.1) * len(row.entry.seeds) for row in rows]
+    return float(np.average([row.fraction for row in rows], weights=weights))
 
 
 def read_row(folder: RunFolder, entry: Entry, waiting: Status, units: np.ndarray) -> Row:

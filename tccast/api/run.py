@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from tccast.api.keywords import pick
-from tccast.api.rows import Row, read_row
+from tccast.api.rows import Row, fraction_done, read_row
 from tccast.api.verdict import Verdict, hindsight, judge
 from tccast.api.wording import describe_task, listed
 from tccast.core.dataset import Dataset
@@ -58,8 +58,7 @@ class State:
 
     @property
     def fraction(self) -> float:
-        weights = [max(row.entry.estimated_seconds, 0.1) * len(row.entry.seeds) for row in self.rows]
-        return float(np.average([row.fraction for row in self.rows], weights=weights))
+        return fraction_done(self.rows)
 
     @property
     def seconds_left(self) -> float:

@@ -10,6 +10,7 @@ from typing import Self
 from filelock import FileLock
 
 from tccast.api.comparing import Comparison, Draft
+from tccast.api.rows import fraction_done
 from tccast.api.run import Run, State, launch
 from tccast.core.errors import InputError
 from tccast.jobs.job import ACTIVE, Job, Status
@@ -32,7 +33,7 @@ class SuiteState:
 
     @property
     def fraction(self) -> float:
-        return State("running", tuple(row for state in self.states.values() for row in state.rows), "mae").fraction
+        return fraction_done([row for state in self.states.values() for row in state.rows])
 
     @property
     def seconds_left(self) -> float:

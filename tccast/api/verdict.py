@@ -21,7 +21,6 @@ class Verdict:
     text: str
     best: Row | None = None
     tied: tuple[Row, ...] = ()
-    tested: bool = False
 
 
 def origin_losses(row: Row, metric: str, units: np.ndarray) -> np.ndarray:
@@ -49,7 +48,7 @@ def judge(ranked: Sequence[Row], metric: str, task: Task, units: np.ndarray) -> 
     losers = [row for row in ranked if (row.metric(metric) or 0.0) > bar and row.entry.name != "naive"]
     if losers and ranking.best != baseline:
         sentences.append(f"Behind seasonal naive: {_titles(losers)}.")
-    return Verdict(" ".join(sentences), best, tied, ranking.interval is not None)
+    return Verdict(" ".join(sentences), best, tied)
 
 
 def _ties(best: Row, tied: tuple[Row, ...], metric: str) -> str:

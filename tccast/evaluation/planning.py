@@ -1,5 +1,7 @@
 """From a data set and the user's wishes to a task."""
 
+from itertools import compress
+
 import numpy as np
 
 from tccast.core.dataset import Dataset
@@ -52,7 +54,7 @@ def plan_future(dataset: Dataset, task: Task, chosen: tuple[str, ...]) -> Task:
     names = tuple(dict.fromkeys(chosen)) or dataset.series
     begun = ~np.isnan(dataset.values).all(axis=1)[dataset.rows(names)]
     changes = {
-        "targets": tuple(name for name, keep in zip(names, begun, strict=True) if keep),
+        "targets": tuple(compress(names, begun)),
         "validation_start": _validation_start(dataset.steps, task.horizon),
         "first_origin": dataset.steps,
         "origin_count": 1,
@@ -136,7 +138,7 @@ def _targets(dataset: Dataset, chosen: tuple[str, ...], first_origin: int, end: 
             "No series has values both before and after the first origin, so nothing can be scored. "
             "Choose other series, or another horizon or number of origins."
         )
-    return tuple(name for name, keep in zip(names, begun, strict=True) if keep)
+    return tuple(compress(names, begun))
 
 
 def _standardisable(dataset: Dataset, targets: tuple[str, ...], training_steps: int) -> tuple[str, ...]:
@@ -145,4 +147,4 @@ def _standardisable(dataset: Dataset, targets: tuple[str, ...], training_steps: 
     varies = np.fmax.reduce(training, axis=1) > np.fmin.reduce(training, axis=1)
     if not varies.any():
         raise InputError("No series varies in the training rows, so none can be z-scored. Use the rolling protocol.")
-    return tuple(name for name, keep in zip(targets, varies, strict=True) if keep)
+    return tuple(compress(targets, varies))
