@@ -23,6 +23,14 @@ def real_data():
     return Path(mirror).resolve()
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu"):
+        import torch
+
+        if not torch.cuda.is_available():
+            pytest.skip("needs a CUDA device")
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     """CI has the data, the pretrained models and a browser, so there only a GPU test may skip."""

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 class Lstm(NetworkModel):
+    replayable = True
     bfloat16_width = 64
     efforts: ClassVar[dict[Effort, dict[str, Any]]] = {
         "standard": {"steps": 1500, "batch": 64, "learning_rate": 5e-3},

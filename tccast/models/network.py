@@ -47,6 +47,8 @@ class NetworkModel(PanelModel):
     # Roughly what one step of one window adds to training, at width 64.
     token_seconds: ClassVar[float] = 3e-6
     flat_head: ClassVar[bool] = False  # whether the last layer reads every position
+    # True if a step runs the same kernels whatever the values, so that on CUDA it can be recorded once and replayed.
+    replayable: ClassVar[bool] = False
 
     width: int = Field(64, ge=2, le=4096, description="The width of the hidden layers.")
     dropout: float = Field(0.1, ge=0, le=0.9, description="The share of hidden values dropped in training.")

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 
 class PatchTst(AttentionModel):
+    replayable = True
     token_seconds = 1.2e-6
     flat_head = True
     efforts: ClassVar[dict[Effort, dict[str, Any]]] = {

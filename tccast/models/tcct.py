@@ -22,6 +22,7 @@ MAP_SIZE = 32  # cells along each side of a stored attention map
 
 
 class Tcct(AttentionModel):
+    replayable = True
     token_seconds = 1.4e-5
     efforts: ClassVar[dict[Effort, dict[str, Any]]] = {
         "standard": {"width": 128, "heads": 4, "dropout": 0.05, "steps": 600, "batch": 32, "learning_rate": 1.5e-3},

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 class TemporalTransformer(AttentionModel):
+    replayable = True
     token_seconds = 6e-6
     bfloat16_width = 64
     efforts: ClassVar[dict[Effort, dict[str, Any]]] = {

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 class Tft(AttentionModel):
+    replayable = True
     token_seconds = 3.5e-5
     efforts: ClassVar[dict[Effort, dict[str, Any]]] = {
         "standard": {"width": 32, "heads": 4, "steps": 1500, "batch": 64, "learning_rate": 5e-3},

@@ -25,6 +25,7 @@ from tccast.nets.device import (
     spare_a_core,
 )
 from tccast.nets.inputs import Inputs, Shape
+from tccast.nets.replay import warmed
 from tccast.nets.tcct.architecture import Architecture, probsparse_count
 from tccast.nets.tcct.attention import self_attention
 from tccast.nets.tcct.geometry import stages
@@ -98,16 +99,19 @@ class Bench:
         with FlopCounter() as counter:
             kernel = kernels_behind(self._forward(network, batch))
 
-        def learn() -> None:
-            step(batch, self.model.learning_rate)
+        def learn() -> Tensor:
+            return step(batch, self.model.learning_rate)
+
+        def infer() -> Tensor:
+            return self._forward(network, batch)
 
         # The counted and the weighed pass are also the warm-up.
         added = added_peak(learn, self.device)
         step_ms, step_spread_ms = self._time(learn)
         network.eval()
         with torch.no_grad():
-            self._forward(network, batch)
-            inference_ms, inference_spread_ms = self._time(lambda: self._forward(network, batch))
+            infer()
+            inference_ms, inference_spread_ms = self._time(infer)
         held = [*network.parameters(), *network.buffers(), *sum(step.moments, ()), *batch.inputs, *batch[1:]]
         return {
             "step_ms": step_ms,
@@ -123,8 +127,9 @@ class Bench:
         with autocast(self.device, self.precision):
             return network(batch.inputs)
 
-    def _time(self, work: Callable[[], object]) -> tuple[float, float]:
+    def _time(self, work: Callable[[], Tensor]) -> tuple[float, float]:
         """The median of the repeats, and the distance between their quartiles, in milliseconds."""
+        work = warmed(work, self.device)
         synchronise = torch.get_device_module(self.device).synchronize
         seconds: list[float] = []
         while any(len(seconds) < count and sum(seconds) < limit for count, limit in REPEATS.items()):

@@ -1,47 +1,14 @@
-"""Devices, precision and memory. Only the tests marked `gpu` need one."""
+"""Devices, precision and memory. Only the tests in test_gpu.py need a GPU."""
 
-import numpy as np
 import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from tccast.core.dataset import Covariate
 from tccast.core.errors import Unsuitable
-from tccast.core.options import TaskOptions
-from tccast.evaluation.backtest import context_for, shown
-from tccast.evaluation.planning import plan
-from tccast.models.catalogue import find
-from tccast.models.training import step
-from tccast.models.training.encoding import Encoding
-from tccast.models.training.windows import Windows
 from tccast.nets import device as devices
 from tccast.nets.lstm import LstmNetwork
-from tests.builders import dataset_of, evaluate, seasonal_values
-
-NAMES = ["lstm", "temporal_transformer", "tft", "patchtst"]
-needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
-
-
-def panel():
-    random = np.random.default_rng(0)
-    sizes = {"known": (1, 200), "past": (3, 200), "static": (3, 1)}
-    covariates = tuple(Covariate(role, role, random.normal(size=size)) for role, size in sizes.items())
-    return dataset_of(seasonal_values(3, 200), covariates=covariates, country="FR")
-
-
-def prepared(name, device="cpu", **settings):
-    covariates = {"covariates": True} if name in NAMES[:2] else {}
-    model, dataset = find(name).configure("quick", covariates | settings), panel()
-    task = plan(dataset, TaskOptions(horizon=3, lookback=6, season=7))
-    return model, shown(model, dataset, task).cut(task.first_origin), context_for(task, device=device)
-
-
-def step_and_windows(name, device):
-    model, history, context = prepared(name, dropout=0.1)
-    windows = Windows(Encoding(model, history, 100), history, context.lookback, True, device)
-    learn = step.TrainingStep(model, model.build(windows.shape(1)).to(device), torch.float32)
-    return learn, windows, windows.place(windows.pairs(1, 100)[:4])
+from tests.networks.preparing import NAMES, prepared, step_and_windows
 
 
 class OneDevice(TorchDispatchMode):
@@ -57,6 +24,7 @@ class OneDevice(TorchDispatchMode):
 def test_a_step_stays_on_its_device_and_never_reads_a_value_back(name):
     """A meta tensor has no values, so reading one raises."""
     learn, windows, pairs = step_and_windows(name, torch.device("meta"))
+    learn(windows.gather(pairs, 100), 1e-3)  # constant masks are made and moved in the first
     with OneDevice():
         assert learn(windows.gather(pairs, 100), 1e-3).is_meta
 
@@ -120,27 +88,3 @@ def test_a_window_too_large_for_the_device_is_a_skip_with_a_remedy(monkeypatch):
     model, history, context = prepared("lstm")
     with pytest.raises(Unsuitable, match="Shorten the lookback"):
         model.fit(history, context)
-
-
-@pytest.mark.gpu
-@needs_cuda
-@pytest.mark.parametrize("name", NAMES)
-@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
-def test_a_network_learns_a_season_on_the_gpu(name, precision):
-    scores, _, context = evaluate(name, panel(), {"precision": precision}, horizon=7)
-    assert context.details["device"].startswith("cuda")
-    assert scores["mase"] < 1.1
-
-
-@pytest.mark.gpu
-@needs_cuda
-@pytest.mark.parametrize("name", NAMES)
-def test_a_step_never_makes_the_host_wait_for_the_gpu(name):
-    learn, windows, pairs = step_and_windows(name, torch.device("cuda"))
-    learn(windows.gather(pairs, 100), 1e-3)
-    torch.cuda.set_sync_debug_mode("error")
-    try:
-        loss = learn(windows.gather(pairs, 100), 1e-3)
-    finally:
-        torch.cuda.set_sync_debug_mode("default")
-    assert loss.isfinite()

@@ -195,7 +195,6 @@ def test_every_tensor_follows_the_device(kind, members):
 
 @both
 @pytest.mark.gpu
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 def test_a_gpu_gives_the_cpus_forecast(kind):
     on_gpu, on_cpu = (forecast(kind, with_gaps(), 14, device=device).point for device in ("cuda", "cpu"))
     np.testing.assert_allclose(on_gpu, on_cpu, atol=0.02)

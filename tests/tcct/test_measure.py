@@ -64,9 +64,6 @@ def test_flops_of_long_logsparse_attention_are_those_of_its_diagonals():
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 def test_the_peak_is_that_of_the_tensors_alive_together(device):
-    if device == "cuda" and not torch.cuda.is_available():
-        pytest.skip("needs a CUDA device")
-
     def work():
         torch.empty(2**18, device=device)  # freed at once
         return torch.empty(2**17, device=device), torch.empty(2**18, device=device), bytearray(2**24)

@@ -131,7 +131,6 @@ def test_no_tensor_is_left_on_the_cpu_when_the_network_moves(preset, lookback):
 
 
 @pytest.mark.gpu
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 @pytest.mark.parametrize("preset", ["transformer_tcct", "logtrans"])
 def test_cuda_gives_the_forecast_of_the_cpu_and_names_its_kernel(preset):
     network, inputs = network_and_inputs(preset, width=64)

@@ -42,7 +42,7 @@ class TrainingStep:
             (torch.zeros_like(w), torch.zeros_like(w), torch.zeros((), device=device)) for w in self.weights
         ]
 
-    def __call__(self, batch: Batch, learning_rate: float) -> Tensor:
+    def __call__(self, batch: Batch, learning_rate: float | Tensor) -> Tensor:
         loss = self.summed_loss(batch) / batch.observed.sum().clamp(min=1)
         loss.backward()
         self._update(learning_rate)
@@ -58,7 +58,7 @@ class TrainingStep:
         return (losses.mean(dim=3) * batch.observed).sum()
 
     @torch.no_grad()
-    def _update(self, learning_rate: float) -> None:
+    def _update(self, learning_rate: float | Tensor) -> None:
         """Fused Adam, as a function: the optimiser classes import torch._dynamo, which takes a second."""
         if self.model.clip is not None:
             nn.utils.clip_grad_norm_(self.weights, self.model.clip)

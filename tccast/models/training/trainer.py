@@ -1,7 +1,7 @@
 """The training loop: a budget of steps, checks on the validation block, and the best weights kept."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -17,13 +17,14 @@ from tccast.models.budget import Budget
 from tccast.models.network import NetworkModel
 from tccast.models.training.encoding import Encoding
 from tccast.models.training.forecaster import INFERENCE_BATCHES, NetworkForecaster, emitted_levels, within_memory
-from tccast.models.training.step import Batch, TrainingStep
+from tccast.models.training.step import TrainingStep
 from tccast.models.training.windows import Windows
 from tccast.nets.device import MissingDevice, choose_device, choose_precision, device_name, precision_name, spare_a_core
+from tccast.nets.replay import replayed
 
 VALIDATION_SHARE = 0.25  # windows in one check, for each window trained on since the last
 VALIDATION_WINDOWS = (128, 4096)  # the bounds on that number
-REPORT_EVERY = 50  # steps; a report makes the host wait for the device
+REPORT_EVERY = 50  # steps
 
 
 def train(model: NetworkModel, history: History, context: Context) -> NetworkForecaster:
@@ -50,6 +51,15 @@ def train(model: NetworkModel, history: History, context: Context) -> NetworkFor
     return within_memory(attempt, min(model.batch, len(pairs)), "training", context)
 
 
+def learner(step: TrainingStep, windows: Windows, end: int) -> Callable[[Tensor, float], Tensor]:
+    """Takes one step on the windows at some pairs, at a learning rate."""
+
+    def learn(pairs: Tensor, learning_rate: float | Tensor) -> Tensor:
+        return step(windows.gather(pairs, end), learning_rate)
+
+    return replayed(learn, windows.device) if step.model.replayable else learn
+
+
 @dataclass
 class Training:
     model: NetworkModel
@@ -64,13 +74,14 @@ class Training:
         self.network = self.model.build(self.windows.shape(len(levels))).to(device)
         precision = choose_precision(self.model.precision, device, self.model.width, self.model.bfloat16_width)
         self.step = TrainingStep(self.model, self.network, precision, levels)
+        self.learn = learner(self.step, self.windows, self.context.validation_start)
 
     def run(self) -> nn.Module:
-        budget, batches = self.budget, self._batches()
+        budget, batches = self.budget, self.batches()
         best_loss, best_step, best_weights = math.inf, 0, {}
         for start in range(0, budget.steps, budget.check_every):
             done = min(start + budget.check_every, budget.steps)
-            train_loss = self._learn(batches, start, done)
+            train_loss = self._take_steps(batches, start, done)
             validation_loss = self._validate() if len(self._validation) else None
             if not math.isfinite(train_loss + (validation_loss or 0)):
                 self._diverged(done, best_step)
@@ -86,20 +97,19 @@ class Training:
         self._record(done, best_step, best_loss)
         return self.network
 
-    def _batches(self) -> Iterator[Batch]:
+    def batches(self) -> Iterator[Tensor]:
         """Shuffled anew for each epoch. Only the windows that the budget reaches are drawn."""
         random, budget = np.random.default_rng(self.context.seed), self.budget
         while True:
             drawn = random.choice(self.pairs, min(budget.epoch, budget.steps) * budget.batch, replace=False)
-            for pairs in self.windows.place(drawn).split(budget.batch):
-                yield self.windows.gather(pairs, self.context.validation_start)
+            yield from self.windows.place(drawn).split(budget.batch)
 
-    def _learn(self, batches: Iterator[Batch], start: int, stop: int) -> float:
+    def _take_steps(self, batches: Iterator[Tensor], start: int, stop: int) -> float:
         """Take the steps from `start` to `stop`, and return their mean loss."""
         self.network.train()
         total = torch.zeros((), device=self.windows.device)
-        for step, batch in enumerate(islice(batches, stop - start), start):
-            total += self.step(batch, self.budget.learning_rate(step))
+        for step, pairs in enumerate(islice(batches, stop - start), start):
+            total += self.learn(pairs, self.budget.learning_rate(step))
             if (step + 1 - start) % REPORT_EVERY == 0:
                 self.context.report(Progress((step + 1) / self.budget.steps))
         return total.item() / (stop - start)

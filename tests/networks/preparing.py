@@ -1,0 +1,37 @@
+"""Networks made ready on a small panel with every kind of input."""
+
+import numpy as np
+import torch
+
+from tccast.core.dataset import Covariate
+from tccast.core.options import TaskOptions
+from tccast.evaluation.backtest import context_for, shown
+from tccast.evaluation.planning import plan
+from tccast.models.catalogue import find
+from tccast.models.training import step
+from tccast.models.training.encoding import Encoding
+from tccast.models.training.windows import Windows
+from tests.builders import dataset_of, seasonal_values
+
+NAMES = ["lstm", "temporal_transformer", "tft", "patchtst", "informer_plus", "tcct_3", "logtrans_tcct", "transformer"]
+
+
+def panel():
+    random = np.random.default_rng(0)
+    sizes = {"known": (1, 200), "past": (3, 200), "static": (3, 1)}
+    covariates = tuple(Covariate(role, role, random.normal(size=size)) for role, size in sizes.items())
+    return dataset_of(seasonal_values(3, 200), covariates=covariates, country="FR")
+
+
+def prepared(name, device="cpu", **settings):
+    covariates = {"covariates": True} if name in NAMES[:2] else {}
+    model, dataset = find(name).configure("quick", covariates | settings), panel()
+    task = plan(dataset, TaskOptions(horizon=3, lookback=21, season=7))
+    return model, shown(model, dataset, task).cut(task.first_origin), context_for(task, device=device)
+
+
+def step_and_windows(name, device, **settings):
+    model, history, context = prepared(name, **{"dropout": 0.1, **settings})
+    windows = Windows(Encoding(model, history, 100), history, context.lookback, True, device)
+    learn = step.TrainingStep(model, model.build(windows.shape(1)).to(device), torch.float32)
+    return learn, windows, windows.place(windows.pairs(1, 100)[:4])
