@@ -2,9 +2,13 @@
 
 import io
 import sys
+from argparse import Namespace
+from collections.abc import Callable
 
 from tccast.cli.arguments import build_parser
 from tccast.core.errors import InputError
+
+_COMPARING = ("compare", "example", "resume", "forecast", "sweep", "study")
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -16,9 +20,7 @@ def main(argv: list[str] | None = None) -> int:
         if arguments.command is None:
             parser.print_help()
             return 0
-        from tccast.cli import commands  # after parsing, so that --help does not wait for pandas
-
-        return getattr(commands, arguments.command.replace("import", "import_zip"))(arguments) or 0
+        return _command(arguments.command)(arguments) or 0
     except InputError as error:
         print(f"tccast: {error}", file=sys.stderr)
         return 2
@@ -28,3 +30,14 @@ def main(argv: list[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("tccast: interrupted. Finished results are kept; see `tccast runs`.", file=sys.stderr)
         return 130
+
+
+def _command(name: str) -> Callable[[Namespace], int | None]:
+    """Imported after parsing, so that --help does not wait for pandas. A runner imports its share meanwhile."""
+    from tccast.core.processes import import_for_good
+    from tccast.jobs.launching import stand_by
+
+    if name in _COMPARING:
+        stand_by()
+    import_for_good("tccast.cli.commands")
+    return getattr(sys.modules["tccast.cli.commands"], name.replace("import", "import_zip"))

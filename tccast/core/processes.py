@@ -1,5 +1,7 @@
 """Child processes that can crash alone, and that never outlive their parent."""
 
+import gc
+import importlib
 import multiprocessing
 import sys
 import threading
@@ -12,6 +14,17 @@ import psutil
 POLL_SECONDS = 0.05
 # A fork inherits the imports, which saves seconds a model, but only Linux forks safely.
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
+
+
+def import_for_good(*modules: str) -> None:
+    """What an import makes lives on, so the collector is kept off it: that spares imports, forks and exits a walk."""
+    gc.disable()
+    try:
+        for module in modules:
+            importlib.import_module(module)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def run_in_child(

@@ -1,20 +1,17 @@
 """A detached process that works in a folder. It outlives whatever started it."""
 
-import os
 import pickle
-import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from filelock import FileLock, Timeout
 
 from tccast.core.processes import POLL_SECONDS
-from tccast.store import workspace
+from tccast.jobs import launching
 
 Status = Literal["queued", "running", "done", "skipped", "failed", "cancelled", "interrupted"]
 ACTIVE = ("queued", "running")
@@ -59,20 +56,11 @@ class Job:
                 return
             self.cancel_request.unlink(missing_ok=True)
             self.has_machine.unlink(missing_ok=True)
-            # The runner imports what this process would, and nothing from a folder that it merely runs in.
-            paths = os.pathsep.join(str(Path(entry).resolve()) for entry in sys.path)
-            runner = subprocess.Popen(
-                [sys.executable, "-P", "-m", "tccast.jobs.runner", str(self.folder)],
-                env={**os.environ, "PYTHONPATH": paths, "TCCAST_HOME": str(workspace.home())},
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                **_detached(),
-            )
+            runner = launching.runner(log)
             assert runner.stdin and runner.stdout
             # Through a pipe, so that nothing on disk is ever unpickled.
             with runner.stdin, runner.stdout:
-                runner.stdin.write(pickle.dumps(work))
+                runner.stdin.write(pickle.dumps((self.folder, pickle.dumps(work))))
                 runner.stdin.close()
                 runner.stdout.readline()
         threading.Thread(target=runner.wait, daemon=True).start()  # leaves no zombie in a long-lived server
@@ -95,9 +83,3 @@ class Job:
         except KeyboardInterrupt:
             self.cancel()
             raise
-
-
-def _detached() -> dict[str, Any]:
-    if sys.platform == "win32":
-        return {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
-    return {"start_new_session": True}

@@ -10,13 +10,21 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from tccast.core.processes import POLL_SECONDS, run_in_child
+from tccast.core.processes import POLL_SECONDS, import_for_good, run_in_child
 from tccast.jobs.job import Job, is_held
 from tccast.store import workspace
 
 
-def main(job: Job) -> None:
-    work = sys.stdin.buffer.read()
+def main(modules: list[str]) -> None:
+    import_for_good(*modules)
+    if request := sys.stdin.buffer.read():
+        folder, work = pickle.loads(request)
+        _serve(Job(folder), work)
+
+
+def _serve(job: Job, work: bytes) -> None:
+    with job.log.open("ab") as log:
+        os.dup2(log.fileno(), sys.stderr.fileno())
     ticket = workspace.folder("queue") / f"{time.time_ns()}-{os.getpid()}.lock"
     with FileLock(job.running_lock), FileLock(ticket):
         print("ready", flush=True)
@@ -49,4 +57,4 @@ def _do(work: bytes) -> None:
 
 
 if __name__ == "__main__":
-    main(Job(Path(sys.argv[1])))
+    main(sys.argv[1:])

@@ -9,7 +9,7 @@ from tccast.core.model import Context, Forecaster, Model
 
 
 class Croston(Model):
-    libraries: ClassVar[tuple[str, ...]] = ("scipy.signal",)
+    libraries: ClassVar[tuple[str, ...]] = ("scipy.optimize",)
 
     variant: Literal["classic", "sba", "tsb"] = Field(
         "classic", description="classic: size over interval. sba: less its bias. tsb: fades when demand stops."

@@ -13,7 +13,7 @@ LONGEST_SEASON = 400  # each point of the season has a first state to estimate
 
 class HoltWinters(Model):
     shards = True
-    libraries: ClassVar[tuple[str, ...]] = ("scipy.signal",)
+    libraries: ClassVar[tuple[str, ...]] = ("scipy.optimize",)
 
     seasonality: Literal["auto", "additive", "multiplicative"] = Field(
         "auto", description="auto takes the form that fits each series' training data better."

@@ -14,7 +14,7 @@ SPARE_VALUES = 3
 
 class Sarima(Model):
     shards = True
-    libraries: ClassVar[tuple[str, ...]] = ("scipy.signal",)
+    libraries: ClassVar[tuple[str, ...]] = ("scipy.optimize",)
 
     p: int = Field(1, ge=0, le=8, description="Autoregressive terms.")
     d: int = Field(1, ge=0, le=2, description="Differences.")

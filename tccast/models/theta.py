@@ -14,7 +14,7 @@ SERIES_SECONDS = 5e-4
 
 
 class Theta(Model):
-    libraries: ClassVar[tuple[str, ...]] = ("scipy.signal",)
+    libraries: ClassVar[tuple[str, ...]] = ("scipy.optimize",)
 
     theta: float = Field(2.0, ge=1, le=100, description="The forecast keeps 1 - 1/theta of the linear trend.")
 

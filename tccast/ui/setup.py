@@ -16,6 +16,7 @@ from tccast.core.errors import InputError
 from tccast.core.options import Effort, RunOptions, TaskOptions
 from tccast.core.task import Task
 from tccast.evaluation.planning import default_horizon, plan
+from tccast.jobs.launching import stand_by
 from tccast.models.catalogue import BASELINE, catalogue, find
 from tccast.plots.curves import study_plot
 from tccast.plots.data import split_plot
@@ -72,6 +73,7 @@ def show() -> None:
         _advice(comparison, draft)
     if top.button("Start", type="primary", width=160, help="Trains in the background: you can close this tab."):
         shell.go("Results", run=comparison.start().id)
+    stand_by()
 
 
 def _take_over(run: Run) -> None:

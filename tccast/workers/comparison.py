@@ -1,6 +1,5 @@
 """Does a run's missing units in order, each in a process of its own."""
 
-import importlib
 import math
 import time
 from collections.abc import Callable, Sequence
@@ -11,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from tccast.core.processes import run_in_child
+from tccast.core.processes import import_for_good, run_in_child
 from tccast.models.catalogue import BASELINE
 from tccast.store.runs import Pulse, RunFolder, Stop, Unit
 from tccast.workers.assignment import OUT_OF_MEMORY, OUT_OF_TIME, Assignment, OwnModels, crashed, libraries
@@ -57,7 +56,7 @@ def _with_libraries(path: Path, needed: tuple[str, ...], units: list[Unit], own:
     run = RunFolder(path)
     for library in needed:
         with suppress(Exception):  # each unit meets the fault again, and reports it in its own row
-            importlib.import_module(library)
+            import_for_good(library)
     for unit in units:
         limit = math.inf if _is_instant(unit) else deadline
         _isolated(run, [unit], limit, partial(_attempt, path, unit, own), RESERVE_BYTES)

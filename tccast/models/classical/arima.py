@@ -6,12 +6,12 @@ from functools import partial
 
 import numpy as np
 from scipy.linalg import convolution_matrix, solve_discrete_lyapunov
-from scipy.signal import lfilter
 
 from tccast.core.forecast import Forecast
 from tccast.core.history import History
 from tccast.core.model import Context, Forecaster, Progress
 from tccast.models.classical.arima_likelihood import DIFFUSE, ArimaFit, Likelihood, Orders
+from tccast.models.classical.filters import divide
 from tccast.models.classical.panel import first_steps, likelihood_seconds, normal_forecast, observed_span, rows_by_start
 from tccast.models.classical.parallel import map_fits
 from tccast.models.features import CovariateEncoder, holiday_counts, location_and_scale
@@ -64,7 +64,7 @@ class KalmanFilter:
         shocks = np.array([_padded(fit.ma, size) for fit in fits])
         self.noise = shocks[:, :, None] * shocks[:, None]
         self.prior = np.array([_prior(fit, len(differencing) - 1, size) for fit in fits])
-        echoes = [lfilter([1.0], ar, _padded(np.ones(1), horizon)) for ar in whole]
+        echoes = [divide(_padded(np.ones(1), horizon), ar) for ar in whole]
         # [series, horizon, size]: the forecasts that follow from a state
         self.reading = np.array([convolution_matrix(echo, size)[:horizon] for echo in echoes])
         responses = (self.reading @ shocks[..., None])[..., 0] ** 2

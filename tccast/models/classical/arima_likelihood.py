@@ -10,7 +10,8 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import lapack
 from scipy.optimize import leastsq, minimize
-from scipy.signal import lfilter
+
+from tccast.models.classical.filters import divide, multiply
 
 DIFFUSE = 1e7  # the variance of what nothing is known about, in innovation variances
 EDGE = 1.56  # the largest angle: its sine keeps every root just off the unit circle
@@ -79,7 +80,7 @@ def covariance_band(ar: np.ndarray, ma: np.ndarray, steps: int) -> np.ndarray:
     band = np.empty((steps, len(lags)))
     band[:] = own
     if p:
-        mixed[: q + 1] = np.correlate(ma, lfilter([1.0], ar, ma), "full")[q:]
+        mixed[: q + 1] = np.correlate(ma, divide(ma, ar), "full")[q:]
         system, first = np.zeros((p + 1, p + 1)), lags[: p + 1, None]
         np.add.at(system, (first, np.abs(first - first.T)), ar)
         raw = np.zeros(len(lags))
@@ -105,7 +106,7 @@ class Likelihood:
         columns = np.column_stack([values, regressors])
         columns[self.gaps] = 0
         self.lost = len(orders.differencing) - 1
-        self.differenced = lfilter(orders.differencing, [1.0], columns, axis=0)[self.lost :]
+        self.differenced = np.apply_along_axis(multiply, 0, columns, orders.differencing)[self.lost :]
         self.count = max(len(self.differenced) - len(self.gaps), 1)
 
     def at(self, ar: np.ndarray, ma: np.ndarray) -> ArimaFit:
@@ -168,7 +169,7 @@ class Likelihood:
         if len(self._rough) <= len(start):
             return start
         angles = leastsq(
-            lambda angles: lfilter(*self.orders.polynomials(angles), self._rough),
+            self._conditional_errors,
             start + 0.1,  # its first step is sized by the starting values
             ftol=1e-3,
             factor=1,
@@ -176,6 +177,10 @@ class Likelihood:
             full_output=True,
         )[0]
         return np.clip(angles, -START_EDGE, START_EDGE)
+
+    def _conditional_errors(self, angles: np.ndarray) -> np.ndarray:
+        ar, ma = self.orders.polynomials(angles)
+        return divide(multiply(self._rough, ar), ma)
 
     @cached_property
     def _rough(self) -> np.ndarray:

@@ -4,13 +4,12 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.ndimage import convolve1d
 from scipy.optimize import minimize_scalar
-from scipy.signal import lfilter
 
 from tccast.core.forecast import Forecast
 from tccast.core.history import History
 from tccast.core.model import Forecaster
+from tccast.models.classical.filters import divide
 from tccast.models.classical.panel import by_position, observed_counts
 
 SEASON_THRESHOLD = 2.705543  # chi-squared with one degree of freedom, at 90%
@@ -19,7 +18,7 @@ WEIGHTS = np.array([1e-4, 0.003, 0.01, 0.03, 0.1, 0.2, 0.4, 0.7, 1.0])  # to bra
 
 def smooth(values: np.ndarray, weight: float) -> np.ndarray:
     """The level after each value, starting from the first."""
-    return lfilter([weight], [1, weight - 1], values - values[0]) + values[0]
+    return weight * divide(values - values[0], np.array([1, weight - 1])) + values[0]
 
 
 def levels_at(values: np.ndarray, weight: float, origins: np.ndarray) -> np.ndarray:
@@ -34,7 +33,7 @@ def best_weight(values: np.ndarray) -> float:
     """The weight with the least squared one-step error."""
 
     def loss(weight: float) -> float:
-        errors = lfilter([1], [1, weight - 1], changes)
+        errors = divide(changes, np.array([1, weight - 1]))
         return float(errors @ errors)
 
     changes = np.diff(values, prepend=values[0])
@@ -79,7 +78,7 @@ def seasonal_indices(values: np.ndarray, season: int, multiplicative: bool) -> n
     """[season], by classical decomposition around a centred moving average."""
     kernel = np.ones(season) if season % 2 else np.convolve(np.ones(season), [0.5, 0.5])
     observed, edge = ~np.isnan(values), len(kernel) // 2
-    totals, weights = (convolve1d(x, kernel, mode="constant") for x in (np.nan_to_num(values), observed * 1.0))
+    totals, weights = (np.convolve(x, kernel, "same") for x in (np.nan_to_num(values), observed * 1.0))
     trend = totals / np.where(weights > 0, weights, np.nan)
     seen = np.flatnonzero(observed)
     trend[: seen[0] + edge] = trend[seen[-1] + 1 - edge :] = np.nan

@@ -5,6 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.linalg import convolution_matrix, lapack
 from scipy.optimize import minimize
 
+from tccast.models.classical.filters import multiply
 from tccast.models.classical.panel import by_position, first_steps, observed_counts, observed_span
 from tccast.models.classical.winters_recursion import LEVEL, SEASON, SHARES, Recursion, share_bounds, weights
 
@@ -66,7 +67,7 @@ class Additive:
         band[self.gaps] = ar  # at a gap the error is zero, and the unknown is minus the value
         impulses = size if len(self.gaps) else 1  # without gaps, the others are the first one delayed
         sides = np.full((steps, 1 + impulses), 1e-100, order="F")  # not zero: subnormal numbers are slow
-        sides[:, 0] = np.convolve(self.values, ar)[:steps]
+        sides[:, 0] = multiply(self.values, ar)
         np.fill_diagonal(sides[:, 1:], 1)
         solved = lapack.dtbtrs(band.T, sides, uplo="L", diag="U", overwrite_b=1)[0]
         plain, echoes = solved[:, 0], solved[:, 1:]

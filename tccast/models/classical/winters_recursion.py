@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.signal import fftconvolve
 
 from tccast.models.classical.panel import first_steps, rows_by_start
 
@@ -93,5 +92,6 @@ def variance_growth(parameters: np.ndarray, unseen: np.ndarray, horizon: int, fa
     growth = total[np.arange(len(total))[:, None], unseen[..., None] + np.arange(horizon)]
     if factors is not None:  # an error reaches the level divided by its own factor, and returns times a later one
         squares = through_level[None, :, :horizon] ** 2
-        growth += factors**2 * fftconvolve(factors**-2, squares, axes=2)[..., :horizon] - np.cumsum(squares, axis=2)
+        convolved = np.fft.irfft(np.fft.rfft(factors**-2, 2 * horizon) * np.fft.rfft(squares, 2 * horizon))
+        growth += factors**2 * convolved[..., :horizon] - np.cumsum(squares, axis=2)
     return np.maximum(growth, 1)

@@ -1,0 +1,89 @@
+"""One task, done in turn by `tccast compare` and by a peer: the same file, cores and scoring code."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import tccast
+from benchmarks.environments import python_for
+from benchmarks.processes import Usage, run, run_tccast
+from benchmarks.tasks import Task, empty_workspace
+from tccast.core.history import outcomes
+from tccast.core.options import TaskOptions
+from tccast.evaluation.metrics import Errors, naive_scales, score
+from tccast.evaluation.planning import plan
+
+PEERS = Path(__file__).parent / "peers"
+HEADERS = (
+    *("Seconds", "Peer's", "Speed-up"),
+    *("From start", "Peer's", "Speed-up"),
+    *("MB", "Peer's", "MASE", "Peer's", "Error"),
+)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    seconds: float  # fitting and forecasting, without imports or reading
+    usage: Usage
+    mase: float
+    details: dict[str, Any]
+
+
+def cells(ours: Outcome, peer: Outcome) -> list[str]:
+    return [
+        *times(ours.seconds, peer.seconds),
+        *times(ours.usage.wall, peer.usage.wall),
+        *(f"{one.usage.peak_mb:.0f}" for one in (ours, peer)),
+        *(f"{one.mase:.3f}" for one in (ours, peer)),
+        f"{ours.mase / peer.mase - 1:+.1%}",
+    ]
+
+
+def times(ours: float, peer: float) -> list[str]:
+    return [f"{ours:.2f}", f"{peer:.2f}", f"{peer / ours:.1f}x"]
+
+
+class Contest:
+    """Both sides read only the series: no covariates, and no country for holidays."""
+
+    def __init__(self, task: Task, folder: Path) -> None:
+        source = task.load()
+        self.folder, self.file, self.options = folder, folder / "series.parquet", task.options
+        wide = pd.DataFrame(source.values.T, source.stamps.rename("ds")).rename(columns="s{:05}".format)
+        long = wide.melt(var_name="unique_id", value_name="y", ignore_index=False).dropna()
+        long.reset_index()[["unique_id", "ds", "y"]].to_parquet(self.file)
+        self.dataset = tccast.load(self.file)
+        self.task = plan(self.dataset, TaskOptions(**task.options))
+
+    def ours(self, model: str, **settings: object) -> Outcome:
+        options = [f"--{name}={value}" for name, value in self.options.items()]
+        options += [f"--set={model}.{name}={value}" for name, value in settings.items()]
+        with empty_workspace():
+            usage = run_tccast("compare", self.file, "--models", model, "--device", "cpu", "--json", *options)
+            row = tccast.Run.open(json.loads(usage.output)["run"]).state().finished(model)
+            return Outcome(row.seconds, usage, row.metric("mase"), row.results[0].costs.details)
+
+    def peer(self, name: str, **settings: object) -> Outcome:
+        dataset, task = self.dataset, self.task
+        request = task.model_dump(include={"horizon", "lookback", "season", "levels"}) | settings
+        request |= {"frequency": dataset.grid.frequency, "origins": dataset.stamps[task.origins].astype(str).tolist()}
+        (self.folder / "request.json").write_text(json.dumps(request))
+        usage = run(python_for(name), PEERS / f"{name}_backtest.py", self.folder)
+        details = json.loads((self.folder / "details.json").read_text())
+        truth = outcomes(dataset.values, task.origins, task.horizon)
+        forecast = tccast.Forecast(np.load(self.folder / "forecast.npy").reshape(truth.shape))
+        errors = Errors.of(forecast, truth, naive_scales(dataset.values, task.season, task.origins), task.levels)
+        return Outcome(details["seconds"], usage, score(errors, np.ones(len(dataset.series))).values["mase"], details)
+
+
+@contextmanager
+def contest_on(task: Task) -> Iterator[Contest]:
+    with TemporaryDirectory() as folder:
+        yield Contest(task, Path(folder))
