@@ -9,7 +9,7 @@ from tccast.core.model import Context, Forecaster, Model
 
 
 class Croston(Model):
-    libraries: ClassVar[tuple[str, ...]] = ("scipy.optimize",)
+    libraries: ClassVar[tuple[str, ...]] = ("scipy.linalg",)
 
     variant: Literal["classic", "sba", "tsb"] = Field(
         "classic", description="classic: size over interval. sba: less its bias. tsb: fades when demand stops."

@@ -1,6 +1,5 @@
 """The Theta method (Assimakopoulos and Nikolopoulos 2000)."""
 
-from functools import partial
 from typing import ClassVar
 
 from pydantic import Field
@@ -10,11 +9,10 @@ from tccast.core.model import Context, Forecaster, Model
 from tccast.models.classical.panel import fit_panel, too_short
 
 FEWEST_VALUES = 3
-SERIES_SECONDS = 5e-4
 
 
 class Theta(Model):
-    libraries: ClassVar[tuple[str, ...]] = ("scipy.optimize",)
+    libraries: ClassVar[tuple[str, ...]] = ("scipy.linalg",)
 
     theta: float = Field(2.0, ge=1, le=100, description="The forecast keeps 1 - 1/theta of the linear trend.")
 
@@ -25,9 +23,6 @@ class Theta(Model):
         return fit_panel(self._estimate, history, context, FEWEST_VALUES)
 
     def _estimate(self, history: History, context: Context) -> Forecaster:
-        from tccast.models.classical.parallel import map_fits
-        from tccast.models.classical.smoothing import ThetaFit, ThetaForecaster
+        from tccast.models.classical.theta_fit import ThetaForecaster
 
-        rows = list(history.values[history.targets])
-        fit = partial(ThetaFit.of, season=history.season, theta=self.theta)
-        return ThetaForecaster(list(map_fits(fit, rows, SERIES_SECONDS * len(rows))))
+        return ThetaForecaster.fit(history, self.theta)

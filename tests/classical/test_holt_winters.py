@@ -6,6 +6,7 @@ from statsmodels.tsa.exponential_smoothing.ets import ETSModel
 
 from tccast.core.errors import Unsuitable
 from tccast.models.classical.winters_choice import estimate
+from tccast.models.classical.winters_estimation import Additive, estimate_additive
 from tccast.models.classical.winters_recursion import LEVEL, SEASON, SHARES, TREND, Recursion, weights
 from tccast.models.holt_winters import HoltWinters
 from tests.builders import dataset_of, evaluate
@@ -37,8 +38,9 @@ def filtered(values, form, parameters):
 
 @pytest.mark.parametrize("damped", [False, True])
 @pytest.mark.parametrize("form", FORMS)
-def test_the_estimate_reaches_statsmodels_likelihood(form, damped):
-    values = series(form)
+@pytest.mark.parametrize("steps", [70, 160])
+def test_the_estimate_reaches_statsmodels_likelihood(form, damped, steps):
+    values = series(form, steps)
     fit = estimate(values[None], 7, form, damped)[0][FORMS.index(form)]
     likelihood = -len(values) / 2 * (np.log(2 * np.pi * fit.loss / len(values)) + 1)
     assert likelihood > reference(values, form, damped).fit(disp=False).llf - 0.1
@@ -72,6 +74,13 @@ def test_with_gaps_and_a_late_start_the_estimated_error_is_that_of_the_plain_rec
     errors = [error for _, error in Recursion(fit.parameters[:, None], form != "additive").errors(values[None])]
     assert np.square(errors).sum() == pytest.approx(fit.loss)
     assert fit.variance < 1.5 * estimate(series(form)[None], 7, form, True)[0][FORMS.index(form)].variance
+
+
+def test_short_series_estimated_in_step_reach_the_peaks_of_their_own_searches():
+    values = np.array([series("additive", 80, seed) for seed in range(6)])
+    values[1, :9] = values[2, 30:33] = np.nan
+    alone = [Additive(row, 7).estimate(damped=False)[1] for row in values]
+    assert estimate_additive(values, 7, damped=False)[1] == pytest.approx(alone, rel=0.005)
 
 
 def test_a_gap_before_the_origin_forecasts_as_a_longer_horizon_would():

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+from scipy.optimize import minimize
 from statsmodels.tsa.forecasting.theta import ThetaModel
 
+from tccast.models.classical.smoothing import best_start, best_weights
 from tccast.models.croston import Croston
 from tccast.models.theta import Theta
 from tests.builders import dataset_of, seasonal_values
@@ -14,7 +16,34 @@ def test_theta_agrees_with_statsmodels(season, shift):
     values = seasonal_values(1, 150, season)[0] + walk + shift - 10
     _, forecast, _ = fit_and_predict(Theta(), dataset_of(values), [150], horizon=15, season=season)
     expected = ThetaModel(values, period=season, deseasonalize=season > 1).fit().forecast(15)
-    assert forecast.point[0, 0] == pytest.approx(expected.to_numpy(), abs=0.01)
+    # Not exactly: statsmodels fixes the first level, and chooses the weight without the drift.
+    assert forecast.point[0, 0] == pytest.approx(expected.to_numpy(), abs=0.1)
+
+
+def plain_error(values, weight, level):
+    total = 0.0
+    for value in values[~np.isnan(values)]:
+        total += (value - level) ** 2
+        level += weight * (value - level)
+    return total
+
+
+def test_each_series_gets_the_weight_and_first_level_that_a_plain_loop_finds_best():
+    random = np.random.default_rng(0)
+    values = 20 + random.normal(size=(4, 60)) + random.normal(size=(4, 60)).cumsum(axis=1) * [[0], [0.3], [1], [9]]
+    values[1, :7] = values[2, 20:25] = np.nan
+    weights = best_weights(values)
+    for row, weight, start, error in zip(values, weights, *best_start(values, weights), strict=True):
+        assert plain_error(row, weight[0], start[0]) == pytest.approx(error[0])
+        best = minimize(lambda x, row=row: plain_error(row, *x), [0.3, 20], bounds=[(1e-4, 1), (None, None)])
+        assert error[0] < 1.001 * best.fun
+
+
+def test_theta_takes_up_a_season_that_only_the_newer_values_prove():
+    truth = seasonal_values(1, 84, season=12, noise=0)
+    _, forecast, _ = fit_and_predict(Theta(), dataset_of(truth), [20, 72], horizon=12, season=12)
+    assert np.abs(forecast.point[0, 0] - truth[0, 20:32]).mean() > 3
+    assert forecast.point[1, 0] == pytest.approx(truth[0, 72:], abs=1)
 
 
 def test_theta_keeps_the_season_in_step_across_gaps():

@@ -13,6 +13,7 @@ from tccast.models.baselines import Repeater
 
 CLOSED_SHARE = 0.9  # of a day's values are zero, where it counts as closed
 CLOSED_EVIDENCE = 3  # zeros
+CHUNK_VALUES = 30_000
 
 
 def too_short(history: History, fewest: int, remedy: str) -> str | None:
@@ -29,6 +30,17 @@ def observed_counts(values: np.ndarray) -> np.ndarray:
 
 def first_steps(values: np.ndarray) -> np.ndarray:
     return np.isnan(values).argmin(axis=-1)
+
+
+def first_values(values: np.ndarray) -> np.ndarray:
+    """[series, 1], and zero for a series without any."""
+    return np.nan_to_num(np.take_along_axis(values, first_steps(values)[:, None], axis=1))
+
+
+def in_chunks(values: np.ndarray) -> list[slice]:
+    """The rows, so few at a time that they stay in the processor's cache."""
+    size = max(1, CHUNK_VALUES // values.shape[1])
+    return [slice(start, start + size) for start in range(0, len(values), size)]
 
 
 def rows_by_start(starts: np.ndarray) -> dict[int, np.ndarray]:
@@ -54,7 +66,7 @@ def normal_forecast(point: np.ndarray, deviation: np.ndarray, levels: tuple[floa
 def stand_in(history: History, origins: np.ndarray, levels: tuple[float, ...]) -> Forecast:
     """For series too short to fit: seasonal naive, with a band from the spread of the values so far."""
     values = history.values[history.targets]
-    shifted = values - np.take_along_axis(values, first_steps(values)[:, None], axis=1)
+    shifted = values - first_values(values)
     counts = np.maximum(np.cumsum(~np.isnan(values), axis=1), 1)
     variance = np.nancumsum(shifted**2, axis=1) / counts - (np.nancumsum(shifted, axis=1) / counts) ** 2
     deviation = np.sqrt(2 * np.maximum(variance[:, origins - 1], 0))  # of the difference of two values

@@ -12,8 +12,8 @@ from typing import Self
 import numpy as np
 
 from tccast.models.classical.panel import first_steps, observed_counts
-from tccast.models.classical.winters_estimation import Additive, estimate_multiplicative, first_states
-from tccast.models.classical.winters_recursion import SEASON, Recursion, share_bounds, variance_growth
+from tccast.models.classical.winters_estimation import estimate_additive, estimate_in_step, first_states
+from tccast.models.classical.winters_recursion import SEASON, SHARES, Recursion, share_bounds, variance_growth
 
 GRID = tuple(product((0.003, 0.02, 0.06, 0.15, 0.4, 0.8), (0.0,), (0.03, 0.15, 0.4, 0.9), (0.9,)))
 HANDICAP = 1.05  # on the grid's errors, so that chance does not unseat the peak
@@ -41,13 +41,12 @@ Forms = tuple[WintersFit, WintersFit | None]  # additive, and multiplicative whe
 def estimate(values: np.ndarray, season: int, form: str, damped: bool, horizon: int | None = None) -> list[Forms]:
     """Without a horizon, by likelihood alone. The forms have as many parameters, so the smaller error decides."""
     counts = observed_counts(values)
-    peaks = [Additive(row, season).estimate(damped) for row in values]
-    additive = [WintersFit.most_likely(*peak, count) for peak, count in zip(peaks, counts, strict=True)]
-    additive = _after_trial(values, additive, False, damped, horizon)
+    peaks, errors = estimate_additive(values, season, damped)
+    additive = _after_trial(values, list(map(WintersFit.most_likely, peaks, errors, counts)), False, damped, horizon)
     chosen: list[WintersFit | None] = [None] * len(values)
     rows = np.flatnonzero(np.nanmin(values, axis=1) > 0)
     if len(rows) and season > 1 and form != "additive":
-        estimates = estimate_multiplicative(values[rows], np.array([peaks[row][0] for row in rows]), damped)
+        estimates = estimate_in_step(values[rows], peaks[rows, SHARES], season, True, damped)
         fits = list(map(WintersFit.most_likely, *estimates, counts[rows]))
         for row, fit in zip(rows, _after_trial(values[rows], fits, True, damped, horizon), strict=True):
             if form == "multiplicative" or fit.loss < additive[row].loss - 1e-9:

@@ -13,8 +13,11 @@ NUDGE = 1e-7  # for derivatives
 # The likelihood often has a peak near each: little moves; the season moves; both move; the level follows every value.
 STARTS = ((0.03, 0.1, 0.01, 0.95), (0.15, 0.01, 0.8, 0.9), (0.5, 0.05, 0.4, 0.95), (0.99, 0.3, 0.0, 0.85))
 LOSS_SCALE = 0.05  # the search's first step is as long as the slope, and must not leap to another peak
+LONGEST_IN_STEP = 100
 MOST_ROUNDS = 30
 SETTLED = 0.01  # a gain in log-likelihood that is not worth another round
+
+Estimates = tuple[np.ndarray, np.ndarray]  # parameters [series, parameters], and their sums of squared errors
 
 
 class Additive:
@@ -98,21 +101,31 @@ def _ridge_solve(columns: np.ndarray, target: np.ndarray) -> np.ndarray:
     return lapack.dgesv(gram, columns.T @ target)[2]
 
 
-def estimate_multiplicative(values: np.ndarray, additive: np.ndarray, damped: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Parameters [series, parameters] and squared errors of positive series, starting from their additive shares.
+def estimate_additive(values: np.ndarray, season: int, damped: bool) -> Estimates:
+    """A long series is searched alone. For short ones Python's overhead would be most of that, so they go in step."""
+    if values.shape[1] > LONGEST_IN_STEP:
+        parameters, errors = zip(*(Additive(row, season).estimate(damped) for row in values), strict=True)
+        return np.array(parameters), np.array(errors)
+    starts = np.tile(np.clip(STARTS, *share_bounds(season, damped).T), (len(values), 1))
+    found, losses = estimate_in_step(values.repeat(len(STARTS), axis=0), starts, season, False, damped)
+    best = losses.reshape(len(values), -1).argmin(axis=1) + len(STARTS) * np.arange(len(values))
+    return found[best], losses[best]
 
-    This form is not linear. Levenberg-Marquardt runs on all series in step, each with its own damping and end.
-    """
-    season = additive[:, SEASON].shape[1]
-    parameters = np.hstack([additive[:, SHARES], first_states(values, season, multiplicative=True)])
+
+def estimate_in_step(
+    values: np.ndarray, shares: np.ndarray, season: int, multiplicative: bool, damped: bool
+) -> Estimates:
+    """Levenberg-Marquardt from these shares, on all series at once, each with its own damping and end."""
+    parameters = np.hstack([shares, first_states(values, season, multiplicative)])
     low, high = np.full((2, parameters.shape[1]), [[-np.inf], [np.inf]])
     low[SHARES], high[SHARES] = share_bounds(season, damped).T
-    low[LEVEL] = low[SEASON] = 1e-4
+    if multiplicative:
+        low[LEVEL] = low[SEASON] = 1e-4
     counts, caution, active = observed_counts(values), np.full(len(values), 1e-3), np.arange(len(values))
-    gram = _error_gram(values, parameters)
+    gram = _error_gram(values, parameters, multiplicative)
     for _ in range(MOST_ROUNDS):
         trial = _stepped(parameters[active], gram[active], caution[active], low, high)
-        trial_gram = _error_gram(values[active], trial)
+        trial_gram = _error_gram(values[active], trial, multiplicative)
         gain = 0.5 * counts[active] * (1 - trial_gram[:, 0, 0] / (gram[active, 0, 0] + 1e-20))
         better = gain > 0
         parameters[active[better]], gram[active[better]] = trial[better], trial_gram[better]
@@ -132,14 +145,14 @@ def first_states(values: np.ndarray, season: int, multiplicative: bool) -> np.nd
     return np.hstack([level, np.zeros_like(level), 1 + effects / level if multiplicative else effects])
 
 
-def _error_gram(values: np.ndarray, parameters: np.ndarray) -> np.ndarray:
+def _error_gram(values: np.ndarray, parameters: np.ndarray, multiplicative: bool) -> np.ndarray:
     """[series, 1 + parameters, 1 + parameters]: products of the errors and their slopes, from one pass."""
     size = parameters.shape[1]
     trials = parameters.T[:, None] + NUDGE * np.eye(size, size + 1, k=1)[..., None]
     start = first_steps(values).min()
     errors = np.empty((len(values), values.shape[1] - start, size + 1))
     with np.errstate(all="ignore"):  # a trial that overflows is turned down
-        for step, error in Recursion(trials, multiplicative=True).errors(values):
+        for step, error in Recursion(trials, multiplicative).errors(values):
             errors[:, step - start] = error.T
         errors[..., 1:] -= errors[..., :1]
         units = np.append(1, np.full(size, NUDGE))
