@@ -3,6 +3,7 @@
 import gc
 import importlib
 import multiprocessing
+import os
 import sys
 import threading
 from collections.abc import Callable
@@ -14,6 +15,10 @@ import psutil
 POLL_SECONDS = 0.05
 # A fork inherits the imports, which saves seconds a model, but only Linux forks safely.
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else min(os.cpu_count() or 1, 61)  # Windows' limit
 
 
 def import_for_good(*modules: str) -> None:

@@ -142,10 +142,11 @@ class Trial:
                 forecast = self._predict(forecaster, origins)
                 if origins[0] == group[0] and (forecast.quantiles is None or (self.rehearse and not index)):
                     rehearsal = rehearsal or self._fit_rehearsal(terms)
-                    if rehearsal and forecast.quantiles is None:
-                        conformal = self._calibrate(rehearsal, int(group[0]), terms.validation_start) or conformal
-                    if rehearsal and not index and self.task.protocol == "rolling":
-                        self.rehearsal = self._points(rehearsal, rehearsal_origins(self.task))
+                    if rehearsal:
+                        found = self._rehearse(
+                            rehearsal, int(group[0]), terms.validation_start, forecast.quantiles is None
+                        )
+                        conformal = found or conformal
                 yield origins, self._floored(conformal.widen(forecast) if conformal else forecast, origins)
                 done = (np.searchsorted(group, origins[-1]) + 1) / len(group)
                 context.report(Progress((index + FIT_SHARE + (1 - FIT_SHARE) * done) / len(groups)))
@@ -172,23 +173,34 @@ class Trial:
         self.fit_seconds += time.perf_counter() - started
         return rehearsal
 
-    def _calibrate(self, rehearsal: Forecaster, origin: int, start: int) -> Conformal | None:
-        """Quantiles from the errors made on the validation block, which runs from `start` to `origin`."""
+    def _rehearse(self, rehearsal: Forecaster, origin: int, start: int, calibrate: bool) -> Conformal | None:
+        """One pass over the validation block, from `start` to `origin`, serves both a band and an ensemble."""
+        keep = origin == self.task.first_origin and self.task.protocol == "rolling"
+        for_band = self._calibration_origins(origin, start) if calibrate else np.zeros(0, int)
+        origins = np.union1d(for_band, rehearsal_origins(self.task)) if keep else for_band
+        if not len(origins):
+            return None
+        points = np.concatenate([self._floored(self._predict(rehearsal, o), o).point for o in self._batches(origins)])
+        if keep:
+            self.rehearsal = points[np.isin(origins, rehearsal_origins(self.task))]
+        return self._calibrate(points[np.isin(origins, for_band)], for_band, origin) if calibrate else None
+
+    def _calibration_origins(self, origin: int, start: int) -> np.ndarray:
         horizon = self.task.horizon
-        past = self.everything.values[self.everything.targets, :origin]
         # Whole horizons where the block has room, and otherwise as much of each as falls inside it.
         last = max(origin - horizon, (start + origin - 1) // 2)
-        most = int(np.clip(CALIBRATION_POINTS // (len(past) * horizon), 3, CALIBRATION_ORIGINS))
+        most = int(np.clip(CALIBRATION_POINTS // (len(self.task.targets) * horizon), 3, CALIBRATION_ORIGINS))
         candidates = np.arange(start, last + 1)
         # Errors from a Sunday differ from those from a Tuesday, so keep to the scored origins' point of the season.
         alike = candidates[(origin - candidates) % np.gcd(self.task.step, self.task.season) == 0]
-        origins = _spread(alike if len(alike) >= 3 else candidates, most)
-        errors = outcomes(past, origins, horizon) - self._points(rehearsal, origins)
+        return _spread(alike if len(alike) >= 3 else candidates, most)
+
+    def _calibrate(self, points: np.ndarray, origins: np.ndarray, end: int) -> Conformal | None:
+        """Quantiles from the errors of `points`, as far as they were known at `end`."""
+        past = self.everything.values[self.everything.targets, :end]
+        errors = outcomes(past, origins, self.task.horizon) - points
         errors[origins[:, None] <= np.isnan(past).argmin(axis=1)] = np.nan  # the series had not begun
         return Conformal.calibrate(errors, _variability(past, self.task.season), self.task.levels)
-
-    def _points(self, forecaster: Forecaster, origins: np.ndarray) -> np.ndarray:
-        return np.concatenate([self._floored(self._predict(forecaster, o), o).point for o in self._batches(origins)])
 
     def _batches(self, origins: np.ndarray) -> list[np.ndarray]:
         size = max(1, BATCH_POINTS // (len(self.task.targets) * self.task.horizon))

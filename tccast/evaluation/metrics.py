@@ -111,8 +111,9 @@ def score(errors: Errors, units: np.ndarray) -> Scores:
 
 def naive_scales(values: np.ndarray, season: int, origins: np.ndarray) -> np.ndarray:
     """[origins, series]: the seasonal-naive MAE over the observed pairs before each origin; NaN without a pair."""
-    changes = np.abs(values[:, season:] - values[:, :-season])
-    last = origins - season - 1
-    totals = np.nancumsum(changes, axis=1)[:, last]
-    pairs = np.cumsum(~np.isnan(changes), axis=1, dtype=np.int32)[:, last]
+    changes = values[:, season : origins[-1]] - values[:, : origins[-1] - season]
+    observed, starts = ~np.isnan(changes), np.append(0, origins[:-1] - season)
+    np.fmax(np.abs(changes, out=changes), 0, out=changes)
+    totals = np.add.reduceat(changes, starts, axis=1).cumsum(axis=1)
+    pairs = np.add.reduceat(observed, starts, axis=1, dtype=np.int32).cumsum(axis=1)
     return (totals / np.where(pairs > 0, pairs, np.nan)).T

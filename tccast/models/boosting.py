@@ -1,5 +1,6 @@
 """Boosted trees on lags, rolling statistics, calendar and holidays: one model for all series and steps ahead."""
 
+import time
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
@@ -91,7 +92,10 @@ class Boosting(PanelModel):
         if training:
             start = LinearStart.fit(training, history.horizon)
             parameters = self._parameters(training.table, context.seed)
+            started = time.perf_counter()
             booster, count = grow(training, validation, start, parameters, most_trees, report)
+            spent = context.details.get("boosting_seconds", 0) + time.perf_counter() - started
+            context.details["boosting_seconds"] = round(spent, 3)
         trees = Trees(self, context, design, start, booster, count)
         context.details.update(trees=count, training_rows=len(training.table) if training else 0)
         if shares := trees.explain(explained, history):
@@ -195,4 +199,4 @@ def _sample(design: Design, history: History, first_origin: int, most: int, wide
     width = min(most // len(rows), widest, history.horizon)
     offsets = np.random.default_rng(seed).random((len(rows), width))
     ahead = ((np.arange(width) + offsets) * history.horizon / width).astype(int)
-    return Table.join(list(design.tables(history, rows, origins, ahead)))
+    return Table.join(design.tables(history, rows, origins, ahead))

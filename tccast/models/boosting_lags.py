@@ -26,16 +26,14 @@ class Totals:
 
     def __init__(self, values: np.ndarray, zeros: np.ndarray, periods: tuple[int, ...]) -> None:
         self.periods, self.starts = periods, spans(values)[0]
-        filled = fill_gaps(values, periods[0])
+        filled, observed = fill_gaps(values, periods[0]), ~np.isnan(values)
         self.sums = {period: _running(filled, period) for period in {1, *periods}}
-        self.zeros = _running(zeros)
-        self.changes, self.pairs = {}, {}
+        self.zeros, self.observed = _running(zeros), _running(observed)
+        self.changes = {}
         for period in self.sums:
-            changes = np.full(values.shape, np.nan)
-            changes[:, period:] = np.abs(values[:, period:] - filled[:, :-period])
-            gaps = np.isnan(changes)
-            changes[gaps] = 0
-            self.changes[period], self.pairs[period] = _running(changes), _running(~gaps)
+            changes = np.zeros(values.shape)
+            np.subtract(values[:, period:], filled[:, :-period], out=changes[:, period:], where=observed[:, period:])
+            self.changes[period] = _running(np.abs(changes, out=changes))
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +83,7 @@ class Lookback:
     def change(self, period: int, length: int) -> np.ndarray:
         """The mean absolute change over one period, in the last `length` steps; NaN with too few changes."""
         start = np.minimum(np.maximum(self.origins - length, self.starts + period), self.origins)
-        pairs = self._between(self.totals.pairs[period], start, self.origins)
+        pairs = self._between(self.totals.observed, start, self.origins)
         enough = pairs >= (FEWEST_CHANGES if period > 1 else 1)
         return self._between(self.totals.changes[period], start, self.origins) / np.where(enough, pairs, np.nan)
 

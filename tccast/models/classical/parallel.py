@@ -1,15 +1,13 @@
 """Independent fits, spread over the cores when that pays."""
 
 import multiprocessing
-import os
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from tccast.core.processes import START_METHOD
+from tccast.core.processes import START_METHOD, usable_cores
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -20,8 +18,7 @@ WORKER_SECONDS = 0.1 if FORKS else 3.0  # the work that repays starting a worker
 
 def worker_count(seconds: float) -> int:
     """How many processes to use for about this much work."""
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else min(os.cpu_count() or 1, 61)  # Windows' limit
-    return max(1, min(cores, int(seconds / WORKER_SECONDS)))
+    return max(1, min(usable_cores(), int(seconds / WORKER_SECONDS)))
 
 
 def map_fits(fit: Callable[[Job], Result], jobs: Sequence[Job], seconds: float) -> Iterator[Result]:
