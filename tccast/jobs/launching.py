@@ -10,6 +10,9 @@ from typing import IO, Any
 from tccast.store import workspace
 
 ENGINE = "tccast.workers.comparison"
+# By default glibc hands a step's arrays back to the system, and the next step faults them in again: a third of an
+# LSTM's time. The last asks torch for huge pages. Other systems ignore all three.
+ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**27), "THP_MEM_ALLOC_ENABLE": "1"}
 
 _lock = threading.Lock()
 _spares: list[tuple[dict[str, Any], subprocess.Popen[bytes]]] = []  # at most one, with what it was started under
@@ -48,7 +51,8 @@ def _spawn(log: IO[bytes] | int, *modules: str) -> subprocess.Popen[bytes]:
 def _surroundings() -> dict[str, Any]:
     # The runner imports what this process would, and nothing from a folder that it merely runs in.
     paths = os.pathsep.join(dict.fromkeys(str(Path(entry).resolve()) for entry in sys.path))
-    return {"cwd": Path.cwd(), "env": {**os.environ, "PYTHONPATH": paths, "TCCAST_HOME": str(workspace.home())}}
+    variables = {**ALLOCATOR, **os.environ, "PYTHONPATH": paths, "TCCAST_HOME": str(workspace.home())}
+    return {"cwd": Path.cwd(), "env": variables}
 
 
 def _detached() -> dict[str, Any]:

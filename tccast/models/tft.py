@@ -18,11 +18,12 @@ class Tft(AttentionModel):
     replayable = True
     token_seconds = 3.5e-5
     efforts: ClassVar[dict[Effort, dict[str, Any]]] = {
-        "standard": {"width": 32, "heads": 4, "steps": 1500, "batch": 64, "learning_rate": 5e-3},
+        "standard": {"width": 32, "heads": 4, "dropout": 0.1, "steps": 1500, "batch": 64, "learning_rate": 5e-3},
         "paper": {
             **BY_EPOCHS,
             "width": 160,
             "heads": 4,
+            "dropout": 0.1,
             "epochs": 100,
             "batch": 64,
             "learning_rate": 1e-3,
@@ -33,6 +34,7 @@ class Tft(AttentionModel):
 
     width: int = with_default("width", 16)
     heads: int = Field(2, ge=1, le=64, description="Attention heads. They must divide the width.")
+    dropout: float = with_default("dropout", 0.0)
     steps: int | None = with_default("steps", 200)
     growth: float = with_default("growth", 3.0)
     learning_rate: float = with_default("learning_rate", 1e-2)

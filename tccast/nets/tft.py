@@ -16,11 +16,13 @@ class GateAddNorm(nn.Module):
     def __init__(self, inputs: int, outputs: int, dropout: float) -> None:
         super().__init__()
         self.dropout = Dropout(dropout)
-        self.gate = nn.Linear(inputs, 2 * outputs)
+        self.value, self.gate = nn.Linear(inputs, outputs), nn.Linear(inputs, outputs)
         self.norm = nn.LayerNorm(outputs)
 
     def forward(self, x: Tensor, residual: Tensor) -> Tensor:
-        return self.norm(residual + functional.glu(self.gate(self.dropout(x))))
+        x = self.dropout(x)
+        # Two products and not `glu`, whose halves are strided: in narrow rows that costs more than the products.
+        return self.norm(residual + self.value(x) * self.gate(x).sigmoid())
 
 
 class GatedResidual(nn.Module):
@@ -65,11 +67,16 @@ class VariableSelection(nn.Module):
         super().__init__()
         self.names = names
         self.each = nn.ModuleList(GatedResidual(width, width, width, dropout) for _ in names)
-        self.weigh = GatedResidual(len(names) * width, width, len(names), dropout, context)
+        self.weigh = GatedResidual(len(names) * width, width, len(names), dropout, context) if names[1:] else None
 
     def forward(self, variables: list[Tensor], context: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        """The weighted sum [batch, steps, width], and the weights [batch, steps, variables]."""
-        weights = self.weigh(torch.cat(variables, dim=2), context).softmax(dim=2)
+        """The weighted sum [batch, steps, width], and the weights [batch, steps, variables].
+
+        A variable that is the same in every window may have a batch of 1, and is then worked on once.
+        """
+        if self.weigh is None:
+            return self.each[0](variables[0]), torch.ones_like(variables[0][..., :1])
+        weights = self.weigh(torch.cat(torch.broadcast_tensors(*variables), dim=2), context).softmax(dim=2)
         shares = weights.split(1, dim=2)
         first, *others = (share * each(x) for share, each, x in zip(shares, self.each, variables, strict=True))
         return sum(others, first), weights
@@ -106,8 +113,9 @@ class TftNetwork(nn.Module):
         self.series = nn.Parameter(torch.zeros(shape.series, width))
         self.embed_static = Embedding(shape.static, width)
         self.embed_observed = Embedding(("past values",) * shape.channels + shape.past, width)
-        self.embed_known = Embedding(("steps from origin", *shape.calendar, *shape.known), width)
-        known = self.embed_known.names
+        self.embed_position = Embedding(("steps from origin",), width)
+        self.embed_known = Embedding((*shape.calendar, *shape.known), width)
+        known = self.embed_position.names + self.embed_known.names
         self.select_static = VariableSelection(["series", *self.embed_static.names], width, dropout, context=False)
         self.select_lookback = VariableSelection(self.embed_observed.names + known, width, dropout, context=True)
         self.select_horizon = VariableSelection(known, width, dropout, context=True)
@@ -137,11 +145,15 @@ class TftNetwork(nn.Module):
         static, static_weights = self.select_static([series, *self.embed_static(inputs.static[:, None])])
         for_selection, for_enrichment, hidden, cell = (encode(static) for encode in self.contexts)
 
-        known = self._known(inputs)
+        known, past, future = (
+            torch.cat([inputs.calendar, inputs.known], dim=2),
+            slice(self.lookback),
+            slice(self.lookback, None),
+        )
         observed = self.embed_observed(torch.cat([inputs.values, inputs.past], dim=2))
-        behind = observed + self.embed_known(known[:, : self.lookback])
-        lookback, lookback_weights = self.select_lookback(behind, for_selection)
-        horizon, horizon_weights = self.select_horizon(self.embed_known(known[:, self.lookback :]), for_selection)
+        lookback, lookback_weights = self.select_lookback(observed + self._known(known, past), for_selection)
+        horizon, horizon_weights = self.select_horizon(self._known(known, future), for_selection)
+        horizon = horizon.expand(len(lookback), -1, -1)
 
         encoded, state = self.encoder(lookback, (hidden.transpose(0, 1), cell.transpose(0, 1)))
         decoded, _ = self.decoder(horizon, state)
@@ -152,8 +164,8 @@ class TftNetwork(nn.Module):
         fused = self.output_gate(self.feed_forward(attended), local[:, self.lookback :])
         return self.emit(fused), (static_weights, lookback_weights, horizon_weights)
 
-    def _known(self, inputs: Inputs) -> Tensor:
+    def _known(self, known: Tensor, part: slice) -> list[Tensor]:
         """The position comes first. It gives the decoder an input even when nothing else is known of the future."""
-        batch, steps, _ = inputs.known.shape
-        position = (torch.arange(steps, device=inputs.known.device) - self.lookback) * (2 / steps)
-        return torch.cat([position[None, :, None].expand(batch, -1, -1), inputs.calendar, inputs.known], dim=2)
+        steps = known.shape[1]
+        position = (torch.arange(steps, device=known.device) - self.lookback) * (2 / steps)
+        return self.embed_position(position[None, part, None]) + self.embed_known(known[:, part])

@@ -92,7 +92,7 @@ def test_the_tft_weighs_whole_variables_and_keeps_past_ones_from_the_horizon():
 
 def test_a_gated_residual_network_with_a_closed_gate_only_normalises():
     network, x = GatedResidual(8, 8, 8, dropout=0), torch.randn(2, 3, 8)
-    network.gate.gate.bias.data[8:] = -100
+    network.gate.gate.bias.data[:] = -100
     torch.testing.assert_close(network(x), functional.layer_norm(x, (8,)))
 
 
