@@ -1,5 +1,6 @@
 """What a command costs from start to exit, with all its child processes."""
 
+import os
 import subprocess
 import sys
 import threading
@@ -44,9 +45,9 @@ def watched() -> Iterator[Usage]:
         done.set()
 
 
-def run(*command: object) -> Usage:
+def run(*command: object, **variables: str) -> Usage:
     with watched() as usage:
-        done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
+        done = subprocess.run(list(map(str, command)), capture_output=True, text=True, env=os.environ | variables)
     if done.returncode:
         raise RuntimeError(f"{done.args} failed:\n{done.stderr[-3000:] or done.stdout[-3000:]}")
     usage.output = done.stdout

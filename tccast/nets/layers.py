@@ -6,8 +6,9 @@ from torch.nn import functional
 
 from tccast.nets.inputs import Inputs, Shape
 
-# Measured on a CPU in bfloat16, the fused kernel is 2 to 6 times slower up to here. Beyond, its memory counts for more.
-LONGEST_FOR_PLAIN_PRODUCTS = 384
+# On a CPU, two plain products beat the fused attention kernel up to this many queries or keys: in bfloat16 by 2 to 5
+# times. Beyond, the memory of their scores counts for more.
+MOST_UNFUSED = {torch.float32: 128, torch.float64: 128, torch.bfloat16: 384}
 
 
 class Dropout(nn.Module):
@@ -27,14 +28,20 @@ class Dropout(nn.Module):
         return (x * kept).mul_(256 / (256 - self.threshold))
 
 
-def attend(query: Tensor, key: Tensor, value: Tensor, causal: bool) -> Tensor:
-    """Attention over [batch, heads, steps, width], by the fused kernel except where plain products are faster."""
-    steps = query.shape[2]
-    if query.device.type != "cpu" or query.dtype != torch.bfloat16 or steps > LONGEST_FOR_PLAIN_PRODUCTS:
-        return functional.scaled_dot_product_attention(query, key, value, is_causal=causal)
-    mask = query.new_full((steps, key.shape[2]), -torch.inf).triu(1) if causal else query.new_zeros(())
-    scores = torch.baddbmm(mask, query.flatten(0, 1), key.flatten(0, 1).mT, alpha=query.shape[3] ** -0.5)
-    return (scores.softmax(dim=2) @ value.flatten(0, 1)).unflatten(0, query.shape[:2])
+def softmax_attention(q: Tensor, k: Tensor, v: Tensor, allowed: Tensor | None = None, causal: bool = False) -> Tensor:
+    """softmax(QK'/sqrt(d))V over [batch, heads, steps, depth]. Causal queries are the last of the keys' steps."""
+    queries, keys = q.shape[-2], k.shape[-2]
+    fused = not q.is_cpu or min(queries, keys) > MOST_UNFUSED.get(q.dtype, 0)
+    if causal and fused and queries == keys:
+        return functional.scaled_dot_product_attention(q, k, v, is_causal=True)
+    if causal:
+        allowed = q.new_ones(queries, keys, dtype=torch.bool).tril(keys - queries)
+    if fused:
+        return functional.scaled_dot_product_attention(q, k, v, allowed)
+    scores = (q * q.shape[-1] ** -0.5) @ k.mT
+    if allowed is not None:
+        scores = scores + torch.where(allowed, 0.0, -torch.inf).to(scores.dtype)  # a sum costs nothing in backward
+    return scores.softmax(dim=-1) @ v
 
 
 class SelfAttention(nn.Module):
@@ -49,7 +56,7 @@ class SelfAttention(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         parts = self.project(x).unflatten(2, (3, self.heads, -1)).unbind(2)
         query, key, value = (part.transpose(1, 2) for part in parts)
-        attended = attend(query, key, value, self.causal)
+        attended = softmax_attention(query, key, value, causal=self.causal)
         return self.merge(attended.transpose(1, 2).flatten(2))
 
 

@@ -25,12 +25,12 @@ from tccast.nets.device import (
     spare_a_core,
 )
 from tccast.nets.inputs import Inputs, Shape
+from tccast.nets.layers import MOST_UNFUSED
 from tccast.nets.replay import warmed
 from tccast.nets.tcct.architecture import Architecture, probsparse_count
 from tccast.nets.tcct.attention import self_attention
 from tccast.nets.tcct.geometry import stages
 from tccast.nets.tcct.inspection import kernels_behind
-from tccast.nets.tcct.kernels import FEW
 from tccast.profiling.flops import FlopCounter
 from tccast.profiling.memory import added_peak, spare_bytes
 from tccast.profiling.points import Point, Probe
@@ -84,11 +84,11 @@ class Bench:
         architecture = self.architecture
         blocks = [stage.steps for stage in stages(architecture) if ".blocks." in stage.name]
         blocks += [architecture.start_token + architecture.horizon] * architecture.decoder_blocks
-        values = 0
+        values, unfused = 0, MOST_UNFUSED[self.precision]
         for steps in [self.probe.length] if self.probe.subject == "attention" else blocks:
             # MPS has no fused backward pass, so there full attention keeps its whole square.
             square = self.device.type == "mps" and architecture.attention != "probsparse"
-            scores = steps if square else max(min(steps, FEW), probsparse_count(steps, architecture.factor))
+            scores = steps if square else max(min(steps, unfused), probsparse_count(steps, architecture.factor))
             values += steps * (32 * architecture.width + 4 * architecture.heads * scores)
         return 4 * (5 * self.parameters() + self.probe.batch * values)
 

@@ -10,7 +10,7 @@ from tccast.core.errors import InputError
 from tccast.models.catalogue import find
 from tccast.models.training.step import synthetic_batch
 from tccast.nets.inputs import Shape
-from tccast.nets.layers import Dropout, attend
+from tccast.nets.layers import Dropout, softmax_attention
 from tccast.nets.patchtst import patches
 from tccast.nets.tft import GatedResidual, InterpretableAttention
 
@@ -115,7 +115,8 @@ def test_a_lookback_of_336_makes_42_patches():
 @pytest.mark.parametrize("causal", [False, True])
 def test_plain_products_in_bfloat16_agree_with_the_fused_kernel(causal):
     parts = torch.randn(3, 2, 4, 9, 8, generator=torch.Generator().manual_seed(0))
-    torch.testing.assert_close(attend(*parts.bfloat16(), causal).float(), attend(*parts, causal), atol=0.03, rtol=0)
+    fused = functional.scaled_dot_product_attention(*parts, is_causal=causal)
+    torch.testing.assert_close(softmax_attention(*parts.bfloat16(), causal=causal).float(), fused, atol=0.03, rtol=0)
 
 
 def test_dropout_drops_its_share_everywhere_keeps_the_mean_and_rests_at_inference():

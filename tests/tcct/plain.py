@@ -68,8 +68,8 @@ def canonical(a, block, x, masked):
 
 
 def feed_forward(block, x):
-    hidden = functional.gelu(dense(block.feed_forward[0], x))
-    return normalise(block.after_feed_forward.norm, x + dense(block.feed_forward[2], hidden))
+    hidden = functional.gelu(dense(block.feed_forward.widen, x))
+    return normalise(block.after_feed_forward.norm, x + dense(block.feed_forward.narrow, hidden))
 
 
 def distil(a, layer, index, x):

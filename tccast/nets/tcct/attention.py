@@ -9,8 +9,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from tccast.nets.layers import softmax_attention
 from tccast.nets.tcct.architecture import Architecture, logsparse_distances, probsparse_count
-from tccast.nets.tcct.kernels import Pointwise, TimeConvolution, softmax_attention
+from tccast.nets.tcct.kernels import Pointwise, TimeConvolution
 
 # Above this length, LogSparse computes only its own diagonals, and no longer masks the whole square.
 LONGEST_MASKED = 512
@@ -41,7 +42,7 @@ class ProbSparse(nn.Module):
         active = self._dominant_queries(q.detach(), k.detach(), count).unsqueeze(-1)
         positions = torch.arange(steps, device=q.device)
         allowed = positions <= active if self.masked else None
-        attended = softmax_attention(q.gather(-2, active.expand(-1, -1, -1, q.shape[-1])), k, v, allowed)
+        attended = softmax_attention(pick_steps(q, active), k, v, allowed)
         if self.masked:
             lazy = (v.cumsum(dim=-2) / (positions[:, None] + 1)).to(v.dtype)
         else:
@@ -151,6 +152,12 @@ def split_heads(x: Tensor, width: int, heads: int) -> list[Tensor]:
 
 def merge_heads(x: Tensor) -> Tensor:
     return x.transpose(1, 2).flatten(2)
+
+
+def pick_steps(x: Tensor, steps: Tensor) -> Tensor:
+    """Each head's own `steps` [batch, heads, count, 1]. Unlike `gather`, this keeps no copy of `x` for backward."""
+    firsts = torch.arange(0, x.shape[:3].numel(), x.shape[2], device=x.device).view(*x.shape[:2], 1, 1)
+    return x.flatten(0, 2).index_select(0, (firsts + steps).flatten()).unflatten(0, steps.shape[:3])
 
 
 def last(x: Tensor, rows: int) -> Tensor:

@@ -1,13 +1,15 @@
 """The network's arithmetic, routed to whichever kernel is fastest."""
 
+import weakref
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-# On a CPU, up to this many queries or keys, two matrix products beat the fused kernel, and memory stays linear.
-FEW = 128
 # From this many weights, oneDNN's float32 convolution beats the BLAS product that `linear` calls.
 MANY_WEIGHTS = 128 * 128
+NARROWEST_TO_RECOMPUTE = 256
 
 
 def as_image(x: Tensor) -> Tensor:
@@ -44,17 +46,25 @@ class TimeConvolution(nn.Linear):
         return as_sequence(functional.conv2d(as_image(padded), weight, self.bias, dilation=dilation))
 
 
-def softmax_attention(q: Tensor, k: Tensor, v: Tensor, allowed: Tensor | None = None, causal: bool = False) -> Tensor:
-    """softmax(QK'/sqrt(d))V over [batch, heads, steps, depth]. Causal queries are the last of the keys' steps."""
-    queries, keys = q.shape[-2], k.shape[-2]
-    fused = not q.is_cpu or min(queries, keys) > FEW
-    if causal and fused and queries == keys:
-        return functional.scaled_dot_product_attention(q, k, v, is_causal=True)
-    if causal:
-        allowed = q.new_ones(queries, keys, dtype=torch.bool).tril(keys - queries)
-    if fused:
-        return functional.scaled_dot_product_attention(q, k, v, allowed)
-    scores = (q * q.shape[-1] ** -0.5) @ k.mT
-    if allowed is not None:
-        scores = scores + torch.where(allowed, 0.0, -torch.inf).to(scores.dtype)  # a sum costs nothing in backward
-    return scores.softmax(dim=-1) @ v
+class FeedForward(nn.Module):
+    """A 4x GELU layer. A wide one computes the GELU again in backward: a fifth less memory for 2% more time."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.widen, self.narrow = Pointwise(width, 4 * width), Pointwise(4 * width, width)
+
+    def forward(self, x: Tensor) -> Tensor:
+        widened = self.widen(x)
+        active = functional.gelu(widened)
+        if x.shape[-1] < NARROWEST_TO_RECOMPUTE:
+            return self.narrow(active)
+        storage = weakref.ref(active.untyped_storage())  # the hooks live until backward, and must not hold it
+
+        def pack(saved: Tensor) -> Any:
+            return (saved.shape, saved.stride()) if saved.untyped_storage() is storage() else saved
+
+        def unpack(packed: Any) -> Tensor:
+            return packed if isinstance(packed, Tensor) else functional.gelu(widened.detach()).as_strided(*packed)
+
+        with torch.autograd.graph.saved_tensors_hooks(pack, unpack):
+            return self.narrow(active)

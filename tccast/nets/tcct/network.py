@@ -8,7 +8,7 @@ from tccast.nets.inputs import Inputs
 from tccast.nets.layers import Dropout
 from tccast.nets.tcct.architecture import Architecture, distilling_taps
 from tccast.nets.tcct.attention import CrossAttention, last, self_attention
-from tccast.nets.tcct.kernels import Pointwise, TimeConvolution, as_image, as_sequence
+from tccast.nets.tcct.kernels import FeedForward, Pointwise, TimeConvolution, as_image, as_sequence
 
 
 class Embedding(nn.Module):
@@ -41,15 +41,11 @@ class AddAndNorm(nn.Module):
         return self.norm(x + self.dropout(update))
 
 
-def feed_forward(width: int) -> nn.Module:
-    return nn.Sequential(Pointwise(width, 4 * width), nn.GELU(), Pointwise(4 * width, width))
-
-
 class EncoderBlock(nn.Module):
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
         self.attention = self_attention(architecture)
-        self.feed_forward = feed_forward(architecture.width)
+        self.feed_forward = FeedForward(architecture.width)
         self.after_attention, self.after_feed_forward = (AddAndNorm(architecture) for _ in range(2))
 
     def forward(self, x: Tensor) -> Tensor:
@@ -138,7 +134,7 @@ class DecoderBlock(nn.Module):
         self.rows = rows
         self.attention = self_attention(architecture, masked=True)
         self.cross_attention = CrossAttention(architecture)
-        self.feed_forward = feed_forward(architecture.width)
+        self.feed_forward = FeedForward(architecture.width)
         self.after_attention, self.after_cross, self.after_feed_forward = (AddAndNorm(architecture) for _ in range(3))
 
     def forward(self, x: Tensor, memory: Tensor) -> Tensor:
