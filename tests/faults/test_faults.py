@@ -29,12 +29,14 @@ FORMAT_1 = Path(__file__).parent / "format_1"
 
 
 def processes_of(workspace):
-    """Forked children keep the runner's command line."""
-    found = psutil.process_iter(["cmdline", "ppid"])
+    """Forked children keep the runner's command line and environment."""
+    found = psutil.process_iter(["cmdline", "ppid", "environ"])
     return [
         one
         for one in found
-        if any(str(workspace / "runs") in word for word in one.info["cmdline"] or ()) and alive(one)
+        if "tccast.jobs.runner" in (one.info["cmdline"] or ())
+        and (one.info["environ"] or {}).get("TCCAST_HOME") == str(workspace)
+        and alive(one)
     ]
 
 
@@ -52,6 +54,7 @@ def test_a_fault_just_as_a_result_lands_loses_nothing(workspace, undisturbed, fa
     until(lambda: len(list(run.folder.path.glob("results/[0-9]*.npz"))) >= finished)
     kept = {row.results[0].path: row.results[0].path.stat().st_mtime_ns for row in run.state().ranked}
     victims = sorted(processes_of(workspace), key=lambda one: one.info["ppid"] != os.getpid())  # the runner first
+    assert victims or finished
     if fault == "cancel":
         run.cancel()
     else:
@@ -65,7 +68,7 @@ def test_a_fault_just_as_a_result_lands_loses_nothing(workspace, undisturbed, fa
 def test_a_killed_runner_in_the_queue_holds_nobody_up(workspace, tmp_path):
     first = tccast.compare(DATA, [gated(tmp_path)], detach=True)
     second, third = (tccast.compare(DATA, [name], detach=True) for name in ("naive", "linear"))
-    next(one for one in processes_of(workspace) if second.id in one.info["cmdline"][-1]).kill()
+    next(one for one in processes_of(workspace) if any(second.id in file.path for file in one.open_files())).kill()
     (tmp_path / "open").touch()
     assert [run.wait().status for run in (first, third, second)] == ["done", "done", "interrupted"]
 

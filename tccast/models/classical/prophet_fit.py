@@ -1,10 +1,11 @@
 """One Prophet fit of one series, and its forecast."""
 
 import logging
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -38,9 +39,10 @@ class Outcome:
 
 
 class QuickProphet(Prophet):
-    """Prophet, less the two things that take most of a fit: writing Stan's input, and Stan's walk from a far start."""
+    """Prophet, less what takes most of a fit: Stan's input, its walk from a far start, and grouping the columns."""
 
     inputs: Any
+    groupings: ClassVar[dict[str, Any]] = {}
 
     def fit_in(self, folder: Path, table: pd.DataFrame) -> None:
         options: dict[str, Any] = {"data": str(folder / "data.json"), "output_dir": folder}
@@ -55,6 +57,14 @@ class QuickProphet(Prophet):
         fields = {name: np.asarray(value) if np.ndim(value) else value for name, value in vars(self.inputs).items()}
         pd.Series(fields).to_json(options["data"], double_precision=12)
         return self.inputs
+
+    def regressor_column_matrix(self, seasonal_features: pd.DataFrame, modes: dict[str, list[str]]) -> Any:
+        """It depends on names alone, which are the same for most series and origins."""
+        holidays = None if self.train_holiday_names is None else list(self.train_holiday_names)
+        key = repr((list(seasonal_features), modes, holidays, list(self.extra_regressors), self.holidays_mode))
+        if key not in self.groupings:
+            self.groupings[key] = super().regressor_column_matrix(seasonal_features, modes)
+        return deepcopy(self.groupings[key])
 
     def calculate_initial_params(self, num_total_regressors: int) -> Any:
         usual = super().calculate_initial_params(num_total_regressors)
