@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup run test lint
+.PHONY: setup run test lint bench gpu
 
 setup: .venv/installed
 
@@ -17,6 +17,13 @@ test: setup
 # LightGBM's tests get a process without torch: together they crash on macOS.
 	$(BIN)/pytest tests/regression
 	OMP_NUM_THREADS=1 $(BIN)/pytest --ignore tests/regression --numprocesses 2 --dist loadfile
+
+bench: setup
+	$(BIN)/python -m benchmarks $(PARTS)
+
+gpu: setup
+	$(BIN)/python -m benchmarks gpu "commands:example module"
+	$(BIN)/pytest -m gpu --ignore tests/regression
 
 lint: setup
 	$(BIN)/ruff check .

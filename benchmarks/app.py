@@ -1,4 +1,4 @@
-"""What a visitor waits for, in Chromium: python -m benchmarks.app"""
+"""What a visitor waits for, in Chromium."""
 
 import shutil
 import statistics
@@ -68,7 +68,7 @@ def while_training(page: Page) -> None:
     report("Models: on, off", lambda: (until_shown(page, theta, "8 models,"), until_shown(page, theta, "7 models,")))
 
 
-if __name__ == "__main__":
+def main() -> None:
     with empty_workspace() as home, sync_playwright() as playwright:
         server = Server(home)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))

@@ -1,10 +1,13 @@
-"""Whole commands by the wall clock, each on an empty cache and then again: python -m benchmarks.commands"""
+"""Whole commands by the wall clock: on an empty cache, asked again, and their run reopened."""
 
 import json
-import subprocess
-import sys
+import statistics
 import time
+from collections.abc import Iterator, Sequence
 
+import tccast
+from benchmarks.printing import print_table
+from benchmarks.processes import run_tccast
 from benchmarks.tasks import empty_workspace
 
 COMMANDS = (
@@ -16,19 +19,37 @@ COMMANDS = (
     "profile",
     "profile --subject attention",
 )
+REPEATS = 5
+PAUSE_SECONDS = 0.5  # for an unused runner to end
 
 
-def timed(line: str) -> tuple[float, str]:
-    started = time.perf_counter()
-    done = subprocess.run([sys.executable, "-m", "tccast", *line.split()], capture_output=True, text=True, check=True)
-    return time.perf_counter() - started, done.stdout
+def median_seconds(*arguments: str) -> str:
+    def once() -> float:
+        time.sleep(PAUSE_SECONDS)
+        return run_tccast(*arguments).wall
+
+    return f"{statistics.median(once() for _ in range(REPEATS)):.2f}"
 
 
-if __name__ == "__main__":
-    print(f"--help: {timed('--help')[0]:.2f} s")
-    for command in COMMANDS:
-        with empty_workspace():
-            (first, output), (cached, _) = timed(f"{command} --json"), timed(f"{command} --json")
-        print(f"{command}: {first:.1f} s, cached {cached:.2f} s")
-        for row in json.loads(output).get("models", []):
-            print(f"    {row['model']:22} MAE {row['mae']:.3f}  MSE {row['mse']:.4f}  {row['seconds']:.1f} s")
+def row(command: str) -> list[object]:
+    with empty_workspace():
+        first = run_tccast(*command.split(), "--json")
+        cells = [f"`{command}`", f"{first.wall:.1f}", median_seconds(*command.split())]
+        if "run" not in (summary := json.loads(first.output)):
+            return [*cells, "", "", ""]
+        started = time.perf_counter()
+        tccast.Run.open(summary["run"]).summary()
+        in_python = f"{time.perf_counter() - started:.2f}"
+        failed = [one["model"] for one in summary["models"] if one["status"] != "done"]
+        assert not failed, f"{command} has no result for {failed}"
+        return [*cells, median_seconds("show", summary["run"]), in_python, summary["verdict"].partition(":")[0]]
+
+
+def rows(commands: Sequence[str]) -> Iterator[list[object]]:
+    yield ["`--help`", median_seconds("--help"), "", "", "", ""]
+    yield from map(row, commands)
+
+
+def main(commands: Sequence[str] = COMMANDS) -> None:
+    headers = ["`tccast ...`", "Seconds", "Cached", "Reopened by `show`", "Reopened in Python", "Result"]
+    print_table("Commands", headers, rows(commands))

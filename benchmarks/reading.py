@@ -1,4 +1,4 @@
-"""Loading long CSV files of 10 and 100 MB: python -m benchmarks.reading"""
+"""Loading long CSV files of 10 and 100 MB."""
 
 import subprocess
 import sys
@@ -15,7 +15,8 @@ tccast.load(sys.argv[1])
 print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])"""
 SPELLINGS = {"clean": {}, "messy": {"sep": ";", "decimal": ",", "date_format": "%d/%m/%Y"}}
 
-if __name__ == "__main__":
+
+def main() -> None:
     for count in (200, 2_000):
         index = pd.MultiIndex.from_product(
             [[f"item_{n}" for n in range(count)], pd.date_range("2011-01-29", periods=1_900)]
