@@ -1,18 +1,19 @@
 """Each family of models beside its peer, on tasks that its defaults were chosen on and on others."""
 
-import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 
 from benchmarks.contest import HEADERS, Contest, Outcome, cells, contest_on, times
 from benchmarks.printing import print_table
 from benchmarks.tasks import TASKS, MissingData
+from tccast.core.processes import usable_cores
+from tccast.models.boosting import TREE_SHAPE, Boosting
 from tccast.models.chronos import Chronos2
 from tccast.models.chronos_weights import locate
 
 Rows = Iterator[list[object]]
 ALLOWED_ERROR = 1.01  # times the peer's
-FEWER_STEPS = (150, 100, 50, 25)
+FEWER_STEPS = (3 / 4, 1 / 2, 1 / 4, 1 / 8)  # of those that the default took
 
 
 def table(title: str, tasks: Sequence[str], rows: Callable[[Contest], Rows], more: Sequence[str] = ()) -> None:
@@ -30,7 +31,7 @@ def table(title: str, tasks: Sequence[str], rows: Callable[[Contest], Rows], mor
 def classical(tasks: Sequence[str] = ("pharmacy", "nn5", "air", "monthly", "m4", "etth2")) -> None:
     def rows(contest: Contest) -> Rows:
         for model in ("sarima", "holt_winters", "theta"):
-            peer = contest.peer("statsforecast", model=model, jobs=os.cpu_count())
+            peer = contest.peer("statsforecast", model=model, jobs=usable_cores())
             if peer.seconds < 5:  # starting its processes can cost more than they save
                 peer = min(peer, contest.peer("statsforecast", model=model, jobs=1), key=lambda one: one.seconds)
             yield [model, *cells(contest.ours(model), peer)]
@@ -46,11 +47,14 @@ def prophet(tasks: Sequence[str] = ("pharmacy", "air", "nn5")) -> None:
 
 
 def lightgbm(tasks: Sequence[str] = ("m4", "chain", "monthly", "sparse")) -> None:
+    model = Boosting()
+
     def rows(contest: Contest) -> Rows:
         ours = contest.ours("lightgbm")
-        trees = {"num_leaves": 31, "learning_rate": 0.25, "max_bin": 63, "colsample_bytree": 0.35, "verbosity": -1}
-        peer = contest.peer("mlforecast", trees=trees | {"n_estimators": max(1, ours.details["trees"])})
-        outside = (one.seconds - one.details.get("boosting_seconds", 0) for one in (ours, peer))
+        trees = {"num_leaves": model.leaves, "learning_rate": model.learning_rate, **TREE_SHAPE}
+        trees |= {"n_estimators": max(1, ours.details["trees"])}
+        peer = contest.peer("mlforecast", trees=trees, threads=usable_cores())
+        outside = (one.seconds - one.details["boosting_seconds"] for one in (ours, peer))
         yield ["lightgbm", *cells(ours, peer), ours.details["trees"], *times(*outside)]
 
     table("Beside mlforecast with the same trees", tasks, rows, ("Trees", "Outside the fit", "Peer's", "Speed-up"))
@@ -70,7 +74,8 @@ def networks(tasks: Sequence[str] = ("pharmacy", "etth2")) -> None:
 def _shortest_as_accurate(contest: Contest, model: str, ours: Outcome, peer: Outcome) -> tuple[int, Outcome] | None:
     """Every longer budget must be as accurate too, so that a lucky one does not count."""
     shortest = None
-    for steps in FEWER_STEPS if ours.mase <= ALLOWED_ERROR * peer.mase else ():
+    for share in FEWER_STEPS if ours.mase <= ALLOWED_ERROR * peer.mase else ():
+        steps = round(share * ours.details["steps"])
         if (outcome := contest.ours(model, steps=steps, growth=1)).mase > ALLOWED_ERROR * peer.mase:
             break
         shortest = steps, outcome

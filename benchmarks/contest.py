@@ -78,7 +78,11 @@ class Contest:
         usage = run(python_for(name), PEERS / f"{name}_backtest.py", self.folder)
         details = json.loads((self.folder / "details.json").read_text())
         truth = outcomes(dataset.values, task.origins, task.horizon)
-        forecast = tccast.Forecast(np.load(self.folder / "forecast.npy").reshape(truth.shape))
+        # The peer gets the floor at zero that the backtest gives our models.
+        signed = np.fmin.accumulate(dataset.values, axis=1)[:, task.origins - 1].T[..., None] < 0
+        point = np.load(self.folder / "forecast.npy").reshape(truth.shape)
+        forecast = tccast.Forecast(np.where(signed, point, np.maximum(point, 0)))
+        forecast.check(truth.shape, len(task.levels))
         errors = Errors.of(forecast, truth, naive_scales(dataset.values, task.season, task.origins), task.levels)
         return Outcome(details["seconds"], usage, score(errors, np.ones(len(dataset.series))).values["mase"], details)
 

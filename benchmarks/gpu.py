@@ -1,5 +1,6 @@
 """The training step on a CUDA device, beside a plain float32 loop over the same network and windows."""
 
+import gc
 import statistics
 import time
 from collections.abc import Callable
@@ -59,7 +60,7 @@ def plain_loop(run: Training) -> Learn:
 
 
 def measure(run: Training, learn: Learn) -> tuple[float, float]:
-    """Milliseconds a step, as the median of several rounds, and the most megabytes allocated."""
+    """Milliseconds a step, as the median of several rounds, and the most megabytes reserved."""
     batches, rate = run.batches(), run.model.learning_rate
 
     def seconds(steps: int) -> float:
@@ -69,10 +70,12 @@ def measure(run: Training, learn: Learn) -> tuple[float, float]:
         torch.cuda.synchronize()
         return time.perf_counter() - started
 
+    gc.collect()
+    torch.cuda.empty_cache()
     torch.cuda.reset_peak_memory_stats()
     seconds(WARM_UP)
     median = statistics.median(seconds(STEPS) for _ in range(ROUNDS))
-    return 1000 * median / STEPS, torch.cuda.max_memory_allocated() / 2**20
+    return 1000 * median / STEPS, torch.cuda.max_memory_reserved() / 2**20
 
 
 def row(name: str, effort: Effort) -> list[object]:

@@ -4,17 +4,17 @@ import statistics
 import sys
 from collections.abc import Iterator
 
-import torch
-
 from benchmarks.contest import PEERS, times
 from benchmarks.environments import python_for
 from benchmarks.printing import print_table
 from benchmarks.processes import run
 from tccast.jobs.launching import ALLOCATOR
-from tccast.nets.device import has_bfloat16_units
 
 SIZES = ((384, 48, 16), (192, 96, 8))  # lookback, horizon, batch
 WARM_UP, TIMED = 2, 5
+# Asked elsewhere: with torch loaded here, its pages would count only half for the process that is measured.
+_BEST_PRECISION = """from tccast.nets.device import *
+print(precision_name(choose_precision("auto", choose_device("cpu"), 512)))"""
 
 
 def measure(*command: object, **variables: str) -> tuple[float, float]:
@@ -23,7 +23,7 @@ def measure(*command: object, **variables: str) -> tuple[float, float]:
 
 
 def rows() -> Iterator[list[object]]:
-    precisions = ["float32"] + ["bfloat16"] * has_bfloat16_units(torch.device("cpu"))
+    precisions = dict.fromkeys(["float32", run(sys.executable, "-c", _BEST_PRECISION).output.strip()])
     for size in SIZES:
         peer_seconds, peer_mb = measure(python_for("neuralforecast"), PEERS / "neuralforecast_step.py", *size)
         for precision in precisions:

@@ -1,5 +1,7 @@
 """AutoGluon's medium_quality models, with amazon/chronos-2 for the small one and without Toto. Fitted once."""
 
+from importlib import import_module
+
 from autogluon.timeseries import TimeSeriesDataFrame, TimeSeriesPredictor
 from exchange import Request, serve
 
@@ -26,4 +28,6 @@ def backtest(task: Request) -> object:
 
 
 if __name__ == "__main__":
+    for library in ("chronos", "lightgbm", "mlforecast", "statsforecast.models"):  # or its clock would include them
+        import_module(library)
     serve(backtest)

@@ -24,7 +24,7 @@ def backtest(task: Request) -> object:
     season = task.season
     cycles = 1 if task.frequency == "MS" else 4  # a few years of months have no more to spare
     engine = MLForecast(
-        TimedRegressor(**task.trees),
+        TimedRegressor(verbosity=-1, **task.trees),
         task.frequency,
         lags=sorted({*range(1, min(season, 24) + 1), *range(season, cycles * season + 1, season)}),
         lag_transforms={
@@ -32,6 +32,7 @@ def backtest(task: Request) -> object:
             season: [SeasonalRollingMean(season, cycles)],
         },
         date_features=CALENDAR.get(task.frequency, ["hour", "dayofweek"]),
+        num_threads=task.threads,
         target_transforms=[LocalStandardScaler()],
     )
     forecasts = in_order(engine.cross_validation(task.table, len(task.origins), task.horizon, refit=False))

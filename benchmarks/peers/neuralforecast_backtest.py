@@ -1,4 +1,4 @@
-"""neuralforecast's own cross-validation, fitted once for 200 steps of 64 windows, at the width of ours."""
+"""neuralforecast's own cross-validation, fitted once for 200 steps of 64 windows, at the width and dropout of ours."""
 
 from exchange import Request, in_order, serve
 from neuralforecast import NeuralForecast
@@ -6,8 +6,11 @@ from neuralforecast.models import LSTM, TFT, VanillaTransformer
 
 MODELS = {
     "lstm": (LSTM, {"encoder_hidden_size": 64, "decoder_hidden_size": 64}),
-    "temporal_transformer": (VanillaTransformer, {"hidden_size": 64, "n_head": 4, "conv_hidden_size": 256}),
-    "tft": (TFT, {"hidden_size": 16, "n_head": 2}),
+    "temporal_transformer": (
+        VanillaTransformer,
+        {"hidden_size": 64, "n_head": 4, "conv_hidden_size": 256, "dropout": 0.0},
+    ),
+    "tft": (TFT, {"hidden_size": 16, "n_head": 2, "dropout": 0.0}),
 }
 RECIPE = {"max_steps": 200, "windows_batch_size": 64, "learning_rate": 1e-3, "scaler_type": "standard"}
 QUIET = dict.fromkeys(("logger", "enable_progress_bar", "enable_model_summary", "enable_checkpointing"), False)

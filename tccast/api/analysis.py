@@ -42,8 +42,7 @@ def by_series(run: Run, rows: list[Row], metric: str) -> pd.DataFrame:
     def values(row: Row) -> pd.Series:
         seeds = []
         for errors in (result.errors for result in row.results):
-            sums = errors.squared / run.error_units**2 if metric == "mse" else errors.absolute / run.error_units
-            plain = pd.Series(sums.sum(axis=0)) / errors.count.sum(axis=0)
+            plain = pd.Series(errors.sums(metric, run.error_units).sum(axis=0)) / errors.count.sum(axis=0)
             seeds.append(pd.DataFrame(errors.scaled).mean() if metric == "mase" else plain)
         return pd.concat(seeds, axis=1).mean(axis=1)
 

@@ -106,22 +106,24 @@ class Comparison:
     titles: Mapping[str, str] = field(default_factory=dict)
     example: str = ""
     task: Task | None = None  # in place of the one that `task_options` would give
+    own: Mapping[str, Model] = field(default_factory=dict)  # a user's models that an earlier run has already named
 
     @classmethod
-    def of(cls, run: Run, names: Sequence[str] | None = None) -> Self:
-        """What would repeat the run, or some of its models."""
-        entries = [entry for entry in run.spec.entries if names is None or entry.name in names]
+    def of(cls, run: Run, names: Sequence[str]) -> Self:
+        """What would repeat some of the run's models."""
+        entries = [entry for entry in run.spec.entries if entry.name in names]
         # An ensemble's members come with it, and keep their settings.
         needed = {name for entry in entries for name in (entry.name, *entry.members)}
         entries = [entry for entry in run.spec.entries if entry.name in needed]
         return cls(
             run.dataset,
-            [run.own_models.get(entry.name, entry.name) for entry in entries],
+            [entry.name for entry in entries],
             run.spec.task_options,
             run.spec.options,
             settings={entry.name: entry.changes for entry in entries},
             titles={entry.name: entry.title for entry in entries},
             example=run.spec.example,
+            own=run.own_models,
         )
 
     def draft(self) -> Draft:
@@ -129,7 +131,7 @@ class Comparison:
         task = self.task or plan(self.dataset, self.task_options)
         check_task(task, len(kept_origins(task)))
         models = self._configured()
-        own = {name: models[name] for name in (_name(one) for one in self.models if not isinstance(one, str))}
+        own = {name: models[name] for name, choice in self._choices() if not isinstance(choice, str)}
         entries = [self._entry(name, model, task, name in own) for name, model in models.items()]
         entries.sort(key=lambda entry: (bool(entry.members), _ORDER[entry.model] if entry.built_in else len(_ORDER)))
         spec = RunSpec(
@@ -152,18 +154,24 @@ class Comparison:
     def start(self) -> Run:
         return self.draft().save().launch()
 
+    def _choices(self) -> list[tuple[str, Choice]]:
+        return [
+            (one, self.own[one]) if isinstance(one, str) and one in self.own else (_name(one), one)
+            for one in self.models
+        ]
+
     def _configured(self) -> dict[str, Model]:
-        names = [_name(choice) for choice in self.models]
+        names = [name for name, _ in self._choices()]
         for name in names:
             if names.count(name) > 1:
                 raise InputError(f"'{name}' is chosen twice. To run it with other settings, call one '{name}@other'.")
 
-        def configured(choice: Choice) -> Model:
-            return _configure(choice, self.run_options.effort, self.settings.get(_name(choice), {}))
+        def configured(name: str, choice: Choice) -> Model:
+            return _configure(choice, self.run_options.effort, self.settings.get(name, {}))
 
-        models = {_name(choice): configured(choice) for choice in (BASELINE, *self.models)}
+        models = {name: configured(name, choice) for name, choice in [(BASELINE, BASELINE), *self._choices()]}
         members = [name for model in models.values() for name in model.member_names(self.dataset)]
-        models |= {name: configured(name) for name in members if name not in models}
+        models |= {name: configured(name, name) for name in members if name not in models}
         for name in self.settings.keys() - models.keys():
             raise unknown("model in the settings:", name, models)
         return models

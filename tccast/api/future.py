@@ -11,10 +11,11 @@ import pandas as pd
 from tccast.api.comparing import Comparison
 from tccast.api.run import Run
 from tccast.api.suites import Suite
-from tccast.api.wording import listed, stamp
+from tccast.api.wording import stamp
 from tccast.core.dataset import Covariate, Dataset
 from tccast.core.errors import InputError
 from tccast.core.history import History, carry_forward
+from tccast.core.words import listed
 from tccast.data.plans import apply_plan, plan_table
 from tccast.evaluation.planning import plan_future
 from tccast.evaluation.tables import forecast_table

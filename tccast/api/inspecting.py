@@ -8,6 +8,7 @@ import pandas as pd
 from tccast.core.dataset import Dataset
 from tccast.core.errors import InputError
 from tccast.core.options import TaskOptions
+from tccast.core.series import observed_counts
 from tccast.core.task import Task
 from tccast.data.findings import findings
 from tccast.evaluation.planning import plan
@@ -23,7 +24,7 @@ def default_task(dataset: Dataset) -> Task | None:
 
 def inspection(dataset: Dataset) -> dict[str, Any]:
     start, end = (str(value) if isinstance(value, pd.Timestamp) else int(value) for value in dataset.stamps[[0, -1]])
-    observed, sums = (~np.isnan(dataset.values)).sum(axis=1).tolist(), np.nansum(dataset.values, axis=1).tolist()
+    observed, sums = observed_counts(dataset.values).tolist(), np.nansum(dataset.values, axis=1).tolist()
     task = default_task(dataset)
     return {
         "frequency": dataset.grid.frequency,

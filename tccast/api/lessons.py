@@ -12,6 +12,7 @@ from tccast.api.comparing import Comparison
 from tccast.api.loading import load
 from tccast.api.suites import Suite, SuiteState
 from tccast.core.options import RunOptions, TaskOptions
+from tccast.core.words import counted
 from tccast.jobs.job import ACTIVE, Job
 from tccast.store.provenance import cache_key
 from tccast.store.runs import suite_folder
@@ -66,7 +67,7 @@ def _losses_found(errors: pd.DataFrame) -> str:
 def _stores() -> dict[str, Comparison]:
     chain = load("pharmacy-chain")
     return {
-        f"{count} store{'s' * (count > 1)}": Comparison(
+        counted(count, "store"): Comparison(
             chain.select(chain.series[:count]),
             ["lightgbm", "temporal_transformer"],
             _TASK,
@@ -89,7 +90,7 @@ def _stores_found(errors: pd.DataFrame) -> str:
 def _histories() -> dict[str, Comparison]:
     store = load("pharmacy")
     return {
-        f"{years} year{'s' * (years > 1)}": Comparison(
+        counted(years, "year"): Comparison(
             store.between(store.steps - 365 * years, store.steps),
             ["lightgbm", "lstm", "temporal_transformer"],
             _TASK.model_copy(update={"lookback": 56, "origins": 6}),

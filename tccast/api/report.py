@@ -9,7 +9,7 @@ from plotly.offline import get_plotlyjs
 from tccast.api import figures
 from tccast.api.repeating import command_line
 from tccast.api.run import Run
-from tccast.api.wording import number, score_grid
+from tccast.api.wording import noise_floor, score_grid
 
 SERIES_SHOWN = 6
 _STYLE = """
@@ -26,10 +26,7 @@ pre { white-space: pre-wrap; background: #f1f3f5; padding: .6rem; }
 def report(run: Run) -> str:
     state, spec = run.state(), run.spec
     header, *rows = score_grid(state.ordered, run.task)
-    floor = [
-        f"Best MAE possible, from the simulation's true mean: {number(x, 4)}."
-        for x in filter(None, [run.noise_floor()])
-    ]
+    floor = noise_floor(run.noise_floor())
     parts = [
         _tags("h1", [run.title]),
         _tags("p", [run.description, *filter(None, [spec.about.credit])]),

@@ -15,7 +15,7 @@ import pandas as pd
 from tccast.api.keywords import pick
 from tccast.api.rows import Row, fraction_done, read_row
 from tccast.api.verdict import Verdict, hindsight, judge
-from tccast.api.wording import describe_task, listed
+from tccast.api.wording import describe_task
 from tccast.core.dataset import Dataset
 from tccast.core.errors import InputError, unknown
 from tccast.core.history import windows
@@ -23,6 +23,7 @@ from tccast.core.model import Model
 from tccast.core.options import RunOptions
 from tccast.core.processes import POLL_SECONDS
 from tccast.core.task import Task
+from tccast.core.words import listed
 from tccast.evaluation.backtest import error_units, kept_origins
 from tccast.evaluation.tables import forecast_table
 from tccast.jobs.job import ACTIVE, Job, Status
@@ -77,7 +78,7 @@ class State:
 
 
 class Run:
-    """A view of a run folder. Every call reads the folder afresh."""
+    """A view of a run folder. Results and status are read afresh at each call; the specification once."""
 
     def __init__(self, folder: RunFolder, own_models: Mapping[str, Model] | None = None) -> None:
         self.folder = folder
@@ -224,7 +225,7 @@ class Run:
         state = self.state()
         verdict = judge(state.ranked, state.metric, self.task, self.error_units)
         absent = [f"{row.entry.title} ({row.status})" for row in state.rows if not row.done]
-        return replace(verdict, text=verdict.text + f" No result from {listed(absent, 4)}." * bool(absent))
+        return replace(verdict, text=verdict.text + f" No result from {listed(absent, 3)}." * bool(absent))
 
     def hindsight(self) -> str:
         state = self.state()

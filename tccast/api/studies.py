@@ -14,6 +14,7 @@ from tccast.api.wording import number
 from tccast.core.dataset import Dataset
 from tccast.core.errors import InputError
 from tccast.core.options import RunOptions, StudyOptions, TaskOptions
+from tccast.core.words import counted
 from tccast.evaluation.significance import spread_interval, welch_interval
 from tccast.models.catalogue import BASELINE, find
 
@@ -195,7 +196,7 @@ class Study:
         means = means.reindex(columns=[*YARDSTICKS, *self.design.models]).dropna()
         best = means[list(self.design.models)].min(axis=1)
         counts = (f"{find(name).title.lower()} in {(best < means[name]).sum()}" for name in YARDSTICKS)
-        return f"Of {len(means)} cases, the best network beats {' and '.join(counts)}."
+        return f"Of {counted(len(means), 'case')}, the best network beats {' and '.join(counts)}."
 
     def summary(self, state: SuiteState) -> dict[str, Any]:
         table = self.table(state)

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from tccast.api.rows import Row
-from tccast.api.wording import duration, listed, metric_value
+from tccast.api.wording import duration, metric_value
 from tccast.core.task import Task
+from tccast.core.words import listed
 from tccast.evaluation import significance
 from tccast.evaluation.advice import PAYS_BY, Advice
 from tccast.evaluation.metrics import METRICS
@@ -71,7 +72,7 @@ def _too_few(task: Task) -> str:
 
 
 def _titles(rows: Sequence[Row]) -> str:
-    return listed([row.entry.title for row in rows], most=5)
+    return listed([row.entry.title for row in rows], most=4)
 
 
 def hindsight(advice: Advice, ranked: Sequence[Row], metric: str) -> str:

@@ -8,6 +8,7 @@ from tccast.api.rows import Row
 from tccast.core.dataset import Dataset
 from tccast.core.grid import DAY, Grid
 from tccast.core.task import Task
+from tccast.core.words import counted
 from tccast.evaluation.metrics import METRICS
 
 MISSING = "–"
@@ -39,6 +40,14 @@ def duration(seconds: float | None) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
 
 
+def with_time_left(stage: str, seconds: float) -> str:
+    return f"{stage} · about {duration(seconds)} left"
+
+
+def noise_floor(mae: float | None) -> list[str]:
+    return [f"Best MAE possible, knowing the simulation's true mean: {number(mae, 4)}."] if mae else []
+
+
 def megabytes(value: float | None) -> str:
     if value is None:
         return MISSING
@@ -47,16 +56,11 @@ def megabytes(value: float | None) -> str:
 
 def describe_task(task: Task, grid: Grid) -> str:
     scale = "errors z-scored by the training rows" if task.protocol == "paper" else "errors in the data's units"
-    origins = f"{task.origin_count:,} origin{'s' * (task.origin_count > 1)}{', refitted' * task.refit}"
+    origins = counted(task.origin_count, "origin") + ", refitted" * task.refit
     return (
         f"{len(task.targets):,} series · horizon {task.horizon} {grid.unit} · lookback {task.lookback} · "
         f"season {task.season} · {origins} · {scale}"
     )
-
-
-def listed(names: Sequence[str], most: int) -> str:
-    shown = [*names[: most - 1], f"{len(names) - most + 1} more"] if len(names) > most else names
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def stamp(value: object, grid: Grid) -> str:

@@ -26,6 +26,7 @@ from tccast.cli.arguments import parse_settings
 from tccast.core.dataset import Dataset
 from tccast.core.errors import InputError
 from tccast.core.options import CurveOptions, Effort, RunOptions, StudyOptions, TaskOptions
+from tccast.core.words import counted
 from tccast.data.builtin import BUILT_IN
 from tccast.data.options import ReadOptions
 from tccast.models.catalogue import catalogue, find
@@ -123,6 +124,8 @@ def sweep(arguments: Namespace) -> None:
     )
     state = output.follow_suite(chosen.suite.start())
     table, best = chosen.table(state), chosen.best(state)
+    if best is None:
+        raise InputError(" ".join(["No model has a result to choose a lookback by.", *state.problems]))
     if arguments.json:
         return output.print_json({"best": best, "results": table.to_dict("records"), "problems": state.problems})
     errors = table.pivot(index="lookback", columns="model", values="error")
@@ -240,7 +243,7 @@ def study(arguments: Namespace) -> None:
     chosen = Study(arguments.study, _load(arguments), options)
     suite = chosen.suite
     print(
-        f"{len(chosen.cases)} cases: roughly {duration(suite.seconds)} on two cores, less what is cached.",
+        f"{counted(len(chosen.cases), 'case')}: roughly {duration(suite.seconds)} on two cores, less what is cached.",
         file=sys.stderr,
     )
     if not arguments.estimate:

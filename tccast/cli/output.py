@@ -16,7 +16,7 @@ from tccast.api import examples
 from tccast.api.run import Run, State
 from tccast.api.studies import Study, cells
 from tccast.api.suites import Suite, SuiteState
-from tccast.api.wording import duration, number, score_grid
+from tccast.api.wording import noise_floor, score_grid, with_time_left
 
 _PIPE_WIDTH = 200
 
@@ -66,14 +66,14 @@ def follow(run: Run) -> Run:
         def on_state(state: State) -> None:
             running = next((row.entry.title for row in state.rows if row.status == "running"), None)
             stage = running or ("Waiting for its turn" if state.status == "queued" else "Starting")
-            update(state.fraction, f"{stage} · about {duration(state.seconds_left)} left")
+            update(state.fraction, with_time_left(stage, state.seconds_left))
 
         return run.wait(on_state)
 
 
 def follow_suite(suite: Suite) -> SuiteState:
     with progress_bar() as update:
-        return suite.wait(lambda now: update(now.fraction, f"{now.stage} · about {duration(now.seconds_left)} left"))
+        return suite.wait(lambda now: update(now.fraction, with_time_left(now.stage, now.seconds_left)))
 
 
 def print_study(study: Study, state: SuiteState) -> None:
@@ -97,8 +97,8 @@ def print_run(run: Run) -> None:
         say(about.credit, "dim")
     headers, *lines = score_grid(state.ordered, run.task)
     print_table(headers, lines, range(1, len(headers) - 1))
-    if floor := run.noise_floor():
-        say(f"Best MAE possible, knowing the simulation's true mean: {number(floor, 4)}.")
+    for sentence in noise_floor(run.noise_floor()):
+        say(sentence)
     say(run.verdict().text, "bold")
     say(run.hindsight())
     for remark in run.remarks():

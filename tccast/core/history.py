@@ -10,6 +10,7 @@ import pandas as pd
 
 from tccast.core.dataset import Covariate, Dataset
 from tccast.core.grid import Grid
+from tccast.core.series import by_position, first_steps, first_values
 from tccast.core.task import Task
 
 
@@ -79,7 +80,7 @@ def carry_forward(values: np.ndarray, period: int = 1) -> np.ndarray:
     if not np.isnan(values).any():
         return values
     rows, steps = values.shape
-    cycles = np.pad(values, ((0, 0), (0, -steps % period)), constant_values=np.nan).reshape(rows, -1, period)
+    cycles = by_position(values, period)
     latest = np.where(np.isnan(cycles), 0, np.arange(cycles.shape[1], dtype=np.int32)[:, None])
     return np.take_along_axis(cycles, np.maximum.accumulate(latest, axis=1), axis=1).reshape(rows, -1)[:, :steps]
 
@@ -95,8 +96,7 @@ def fill_gaps(values: np.ndarray, season: int = 1) -> np.ndarray:
     filled = carry_forward(values, season)
     if season > 1:
         filled = np.where(np.isnan(filled), carry_forward(values), filled)
-    first = np.take_along_axis(values, np.isnan(values).argmin(axis=1)[:, None], axis=1)
-    return np.where(np.isnan(filled), np.nan_to_num(first), filled)
+    return np.where(np.isnan(filled), first_values(values), filled)
 
 
 def windows(values: np.ndarray, starts: np.ndarray, length: int) -> np.ndarray:
@@ -109,3 +109,8 @@ def outcomes(values: np.ndarray, origins: np.ndarray, horizon: int) -> np.ndarra
     """[origins, series, horizon]: what followed each origin, NaN past the end."""
     beyond = origins[:, None, None] + np.arange(horizon) >= values.shape[1]
     return np.where(beyond, np.nan, windows(values, origins, horizon))
+
+
+def fair_outcomes(values: np.ndarray, origins: np.ndarray, horizon: int) -> np.ndarray:
+    """The same, and NaN too from the origins at which a series had not begun."""
+    return np.where((origins[:, None] <= first_steps(values))[..., None], np.nan, outcomes(values, origins, horizon))

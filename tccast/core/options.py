@@ -7,6 +7,8 @@ from pydantic import BaseModel, Field
 
 Protocol = Literal["rolling", "paper"]
 Effort = Literal["quick", "standard", "paper"]
+Precision = Literal["auto", "float32", "bfloat16"]
+Subject = Literal["network", "attention"]
 Count = Annotated[int, Field(ge=1, le=1_000_000)]
 Seed = Annotated[int, Field(ge=0, lt=2**31 - 100)]
 Device = Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")]
@@ -59,13 +61,11 @@ class CurveOptions(BaseModel, frozen=True, extra="forbid"):
 
     models: tuple[str, ...] = Field((), description="The TCCT presets to measure.")
     lengths: tuple[Count, ...] = Field((), description="The input lengths.")
-    subject: Literal["network", "attention"] = Field(
-        "network", description="The whole network, or one attention block."
-    )
+    subject: Subject = Field("network", description="The whole network, or one attention block.")
     horizon: int = Field(48, ge=1, le=100_000, description="How many steps the network emits.")
     effort: Effort = Field("quick", description="The size of the network; paper is width 512.")
     batch: int | None = Field(None, ge=1, le=100_000, description="Windows in one step.")
-    precision: Literal["auto", "float32", "bfloat16"] = Field("auto", description="auto follows the hardware.")
+    precision: Precision = Field("auto", description="auto follows the hardware.")
     device: Device = Field("auto", description="auto, cpu, mps, cuda or cuda:N.")
 
 

@@ -5,7 +5,9 @@ import pandas as pd
 
 from tccast.core.dataset import Covariate, Dataset
 from tccast.core.grid import DAY
-from tccast.data.seasonality import centred, mean_autocorrelation, sampled
+from tccast.core.series import centred, observed_counts
+from tccast.core.words import listed
+from tccast.data.seasonality import mean_autocorrelation, sampled
 
 GIVEAWAY = 0.995  # the share of a target's variance that no honest plan or calendar explains
 SAMPLED_POINTS = 20_000
@@ -120,7 +122,7 @@ def _coverage(dataset: Dataset) -> list[str]:
 def _shapes(dataset: Dataset) -> list[str]:
     values = dataset.values
     constant = np.fmin.reduce(values, axis=1) == np.fmax.reduce(values, axis=1)
-    sparse = (values == 0).sum(axis=1) > 0.5 * (~np.isnan(values)).sum(axis=1)
+    sparse = (values == 0).sum(axis=1) > 0.5 * observed_counts(values)
     return _flagged(
         dataset,
         {
@@ -139,5 +141,4 @@ def _named(dataset: Dataset, rows: np.ndarray) -> str:
 
 
 def _listed(names: list[str]) -> str:
-    shown = [f"'{name}'" for name in names[:3]] + ([f"{len(names) - 3:,} more"] if len(names) > 3 else [])
-    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+    return listed([f"'{name}'" for name in names], 3)

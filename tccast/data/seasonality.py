@@ -3,6 +3,7 @@
 import numpy as np
 
 from tccast.core.dataset import Dataset
+from tccast.core.series import centred, slopes
 
 SAMPLED_SERIES = 64
 SAMPLED_STEPS = 20_000
@@ -15,13 +16,6 @@ def sampled(values: np.ndarray, steps: int = SAMPLED_STEPS) -> np.ndarray:
     """The latest steps of evenly spread series: enough to judge a panel by, however large it is."""
     rows = np.linspace(0, len(values) - 1, min(len(values), SAMPLED_SERIES)).astype(int)
     return values[rows, -steps:]
-
-
-def centred(values: np.ndarray) -> np.ndarray:
-    """Each series less its mean, with zeros at the gaps."""
-    seen = ~np.isnan(values)
-    means = np.nansum(values, axis=1, keepdims=True) / np.maximum(seen.sum(axis=1, keepdims=True), 1)
-    return np.where(seen, values - means, 0.0)
 
 
 def mean_autocorrelation(values: np.ndarray, lags: int) -> np.ndarray:
@@ -53,9 +47,7 @@ def propose_season(dataset: Dataset, training_steps: int) -> int:
 
 
 def _detrended(values: np.ndarray) -> np.ndarray:
-    time = centred(np.where(np.isnan(values), np.nan, np.arange(values.shape[1])))
-    slopes = (time * centred(values)).sum(axis=1) / np.maximum((time**2).sum(axis=1), 1)
-    return values - slopes[:, None] * time
+    return values - slopes(values) * np.arange(values.shape[1])
 
 
 def _prominence(correlation: np.ndarray, lag: int) -> float:

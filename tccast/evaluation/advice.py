@@ -5,8 +5,10 @@ from pydantic import BaseModel
 
 from tccast.core.dataset import Dataset
 from tccast.core.grid import DAY, YEAR
+from tccast.core.series import centred, observed_counts
 from tccast.core.task import Task
-from tccast.data.seasonality import centred, sampled
+from tccast.core.words import counted
+from tccast.data.seasonality import sampled
 
 MANY_SERIES, FEW_SERIES = 100, 20
 LONG_SERIES = 5_000
@@ -43,7 +45,7 @@ class Advice(BaseModel, frozen=True):
 
 def advise(dataset: Dataset, task: Task) -> Advice:
     values = sampled(dataset.values[:, : task.first_origin], task.first_origin)
-    count, length = len(dataset.series), int(np.median((~np.isnan(values)).sum(axis=1)))
+    count, length = len(dataset.series), int(np.median(observed_counts(values)))
     regressors, seconds = len(dataset.covariates), dataset.grid.seconds
     dense = seconds is not None and seconds < DAY and length * seconds >= YEAR
     stable = stable_share(sampled(values), task.season)
@@ -57,7 +59,7 @@ def advise(dataset: Dataset, task: Task) -> Advice:
         ),
         (
             "Regressors",
-            f"{regressors} covariate{'s' * (regressors != 1)}",
+            counted(regressors, "covariate"),
             f"For: {RICH_REGRESSORS} or more.",
             int(regressors >= RICH_REGRESSORS),
         ),

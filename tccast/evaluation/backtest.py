@@ -10,8 +10,9 @@ import numpy as np
 from tccast.core.dataset import Dataset
 from tccast.core.errors import Unsuitable
 from tccast.core.forecast import Forecast
-from tccast.core.history import History, outcomes
+from tccast.core.history import History, fair_outcomes, outcomes
 from tccast.core.model import Context, Forecaster, Model, Progress
+from tccast.core.series import slices
 from tccast.core.task import Task
 from tccast.evaluation.intervals import Conformal
 from tccast.evaluation.metrics import Errors, naive_scales
@@ -198,13 +199,12 @@ class Trial:
     def _calibrate(self, points: np.ndarray, origins: np.ndarray, end: int) -> Conformal | None:
         """Quantiles from the errors of `points`, as far as they were known at `end`."""
         past = self.everything.values[self.everything.targets, :end]
-        errors = outcomes(past, origins, self.task.horizon) - points
-        errors[origins[:, None] <= np.isnan(past).argmin(axis=1)] = np.nan  # the series had not begun
+        errors = fair_outcomes(past, origins, self.task.horizon) - points
         return Conformal.calibrate(errors, _variability(past, self.task.season), self.task.levels)
 
     def _batches(self, origins: np.ndarray) -> list[np.ndarray]:
-        size = max(1, BATCH_POINTS // (len(self.task.targets) * self.task.horizon))
-        return [origins[start : start + size] for start in range(0, len(origins), size)]
+        size = BATCH_POINTS // (len(self.task.targets) * self.task.horizon)
+        return [origins[part] for part in slices(len(origins), size)]
 
     def _predict(self, forecaster: Forecaster, origins: np.ndarray) -> Forecast:
         started = time.perf_counter()

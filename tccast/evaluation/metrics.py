@@ -68,6 +68,10 @@ class Errors:
     def join(cls, parts: Sequence[Self]) -> Self:
         return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
+    def sums(self, metric: str, units: np.ndarray) -> np.ndarray:
+        """[origins, targets]: what adds up to the MSE, or else the MAE, in `units` [targets]."""
+        return self.squared / units**2 if metric == "mse" else self.absolute / units
+
     @property
     def scaled(self) -> np.ndarray:
         """[origins, targets]: MASE, NaN where it is undefined."""
@@ -84,9 +88,9 @@ class Scores:
 def score(errors: Errors, units: np.ndarray) -> Scores:
     """Weight every observed point alike. `units` [targets] is what counts as an error of 1 in each series."""
     points, actual, scaled = errors.count.sum() or np.nan, errors.actual.sum(), errors.scaled
-    mse = (errors.squared / units**2).sum() / points
+    mse = errors.sums("mse", units).sum() / points
     values = {
-        "mae": (errors.absolute / units).sum() / points,
+        "mae": errors.sums("mae", units).sum() / points,
         "mse": mse,
         "rmse": np.sqrt(mse),
         "mase": np.nan if np.isnan(scaled).all() else np.nanmean(scaled),

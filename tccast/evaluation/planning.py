@@ -8,6 +8,7 @@ from tccast.core.dataset import Dataset
 from tccast.core.errors import InputError
 from tccast.core.grid import DAY
 from tccast.core.options import TaskOptions
+from tccast.core.series import varies
 from tccast.core.task import Task
 from tccast.data.seasonality import propose_season
 
@@ -144,7 +145,6 @@ def _targets(dataset: Dataset, chosen: tuple[str, ...], first_origin: int, end: 
 def _standardisable(dataset: Dataset, targets: tuple[str, ...], training_steps: int) -> tuple[str, ...]:
     """Without a deviation of its own, a series would be scored in its raw units and decide the ranking."""
     training = dataset.values[dataset.rows(targets), :training_steps]
-    varies = np.fmax.reduce(training, axis=1) > np.fmin.reduce(training, axis=1)
-    if not varies.any():
+    if not (varying := varies(training)).any():
         raise InputError("No series varies in the training rows, so none can be z-scored. Use the rolling protocol.")
-    return tuple(compress(targets, varies))
+    return tuple(compress(targets, varying))

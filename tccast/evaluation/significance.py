@@ -18,8 +18,7 @@ def losses_by_origin(errors: Errors, metric: str, units: np.ndarray) -> np.ndarr
     if metric == "mase":
         totals, count = np.nansum(errors.scaled, axis=1), (~np.isnan(errors.scaled)).sum()
     else:
-        sums = errors.squared / units**2 if metric == "mse" else errors.absolute / units
-        totals, count = sums.sum(axis=1), errors.count.sum()
+        totals, count = errors.sums(metric, units).sum(axis=1), errors.count.sum()
     return totals * len(totals) / count
 
 

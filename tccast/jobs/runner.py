@@ -16,7 +16,8 @@ from tccast.store import workspace
 
 
 def main(modules: list[str]) -> None:
-    import_for_good(*modules)
+    with suppress(Exception):  # the work meets the fault again, once there is a log to write it to
+        import_for_good(*modules)
     if request := sys.stdin.buffer.read():
         folder, work = pickle.loads(request)
         _serve(Job(folder), work)

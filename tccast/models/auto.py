@@ -8,7 +8,7 @@ from pydantic import Field
 from tccast.core.dataset import Dataset
 from tccast.core.errors import InputError, Unsuitable
 from tccast.core.forecast import Forecast
-from tccast.core.history import History, outcomes
+from tccast.core.history import History, fair_outcomes
 from tccast.core.model import Context, Forecaster, Member, Model
 
 ROUNDS = 20  # weights are multiples of one over this, before they are averaged
@@ -87,8 +87,7 @@ def _narrowing(errors: np.ndarray, weights: np.ndarray) -> float:
 def _scaled_errors(history: History, members: list[Member]) -> np.ndarray:
     """Each series in units of its members' typical error, so that no series decides alone."""
     values, origins = history.values[history.targets], members[0].rehearsal_origins
-    truth = outcomes(values, origins, history.horizon)
-    truth[origins[:, None] <= np.isnan(values).argmin(axis=1)] = np.nan  # the series had not begun
+    truth = fair_outcomes(values, origins, history.horizon)
     errors = np.nan_to_num(np.array([truth - member.rehearsal for member in members]))
     sizes = np.median(np.abs(errors).mean(axis=(1, 3)), axis=0)[:, None]
     return (errors / np.where(sizes > 0, sizes, 1)).reshape(len(members), -1, history.horizon)

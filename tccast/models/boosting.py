@@ -12,10 +12,11 @@ from tccast.core.forecast import Forecast
 from tccast.core.history import History
 from tccast.core.model import Context, Forecaster, Input, PanelModel, Progress
 from tccast.core.options import Effort
+from tccast.core.series import observed_counts, spans
 from tccast.models.boosting_features import LARGEST_FEATURE, Design, Table
 from tccast.models.boosting_learning import Examples, LinearStart, grow
 from tccast.models.features import holiday_counts
-from tccast.models.regression_windows import draw, evenly, spans
+from tccast.models.sampling import draw, evenly
 
 if TYPE_CHECKING:
     from lightgbm import Booster
@@ -26,6 +27,7 @@ FEWEST_STEPS_A_WINDOW, MOST_STEPS_A_WINDOW = 2, 4
 VALIDATION_ROWS = 30_000
 LEAF_VALUES = 60  # distinct values of the series in a leaf
 EXPLAINED_ROWS = 100
+TREE_SHAPE = {"lambda_l2": 10.0, "feature_fraction": 0.35, "max_bin": 63, "bin_construct_sample_cnt": 20_000}
 FIRST_FIT_SHARE = 0.6  # of the progress bar
 
 
@@ -53,7 +55,7 @@ class Boosting(PanelModel):
         return frozenset(("calendar", "holidays", *covariates))
 
     def objection(self, history: History, context: Context) -> str | None:
-        if (~np.isnan(history.values[:, : context.validation_start])).sum(axis=1).max() < 3:
+        if observed_counts(history.values[:, : context.validation_start]).max() < 3:
             return "LightGBM needs a series with 3 values before the validation block. Choose fewer origins."
         return None
 
@@ -126,10 +128,7 @@ class Boosting(PanelModel):
             "num_leaves": self.leaves,
             "learning_rate": self.learning_rate,
             "min_data_in_leaf": round(LEAF_VALUES * repeats),
-            "lambda_l2": 10.0,
-            "feature_fraction": 0.35,
-            "max_bin": 63,
-            "bin_construct_sample_cnt": 20_000,
+            **TREE_SHAPE,
             "seed": seed,
             "deterministic": True,
             "force_col_wise": True,
@@ -199,4 +198,4 @@ def _sample(design: Design, history: History, first_origin: int, most: int, wide
     width = min(most // len(rows), widest, history.horizon)
     offsets = np.random.default_rng(seed).random((len(rows), width))
     ahead = ((np.arange(width) + offsets) * history.horizon / width).astype(int)
-    return Table.join(design.tables(history, rows, origins, ahead))
+    return Table.join(list(design.tables(history, rows, origins, ahead)))

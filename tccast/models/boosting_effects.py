@@ -12,7 +12,7 @@ import numpy as np
 
 from tccast.core.history import History
 from tccast.models.features import CovariateEncoder, holiday_counts
-from tccast.models.regression_windows import chunks
+from tccast.models.sampling import chunks
 
 SHRINKING_ROUNDS = 4
 FEWEST_PAIRS = 8

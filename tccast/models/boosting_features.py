@@ -1,16 +1,15 @@
 """The table that LightGBM sees: one row for each series, origin and step ahead."""
 
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from typing import Self
 
 import numpy as np
 
 from tccast.core.dataset import Covariate
 from tccast.core.history import History
-from tccast.core.processes import usable_cores
+from tccast.core.threads import threaded
 from tccast.models.boosting_effects import Effects
 from tccast.models.boosting_lags import (
     BASE_CYCLES,
@@ -22,11 +21,10 @@ from tccast.models.boosting_lags import (
     prior_weights,
 )
 from tccast.models.features import calendar, holiday_counts
-from tccast.models.regression_windows import chunks, positions
+from tccast.models.sampling import chunks, positions
 
 ROW_CELLS = 20  # so that tables of 50,000 rows are built at once
 STEP_CELLS = 6  # so that a chunk's running totals stay in the processor's cache
-MOST_THREADS = 4
 MOST_NAMED_SERIES = 32  # in a larger panel, the trees would use a series' identity to learn its noise
 LARGEST_FEATURE = 1e4
 
@@ -89,23 +87,24 @@ class Design:
         repeating = [name for name, (field, _) in calendar(history).items() if _laps(field, history) >= 2]
         return cls(periods, Effects.estimate(history, periods[0]), tuple(repeating))
 
-    def tables(self, history: History, rows: np.ndarray, origins: np.ndarray, ahead: np.ndarray) -> list[Table]:
+    def tables(self, history: History, rows: np.ndarray, origins: np.ndarray, ahead: np.ndarray) -> Iterator[Table]:
         """Rows for the windows (rows, origins), sorted by row, each at its steps `ahead` [windows, steps], in order."""
         builder = Builder(self, history)
         widest = max((len(encoder.names) for encoder in self.effects.encoders), default=0)
 
-        def of_chunk(series: np.ndarray) -> list[Table]:
-            values, tables = history.values[series], []
+        def totals_of(series: np.ndarray) -> tuple[np.ndarray, np.ndarray, Totals]:
+            values = history.values[series]
             effect = sum(self.effects.parts(history, series, builder.holidays[0]), np.zeros((1, 1)))
-            totals = Totals(values - effect[:, : history.steps], values == 0, self.periods)
-            for part in chunks(positions(rows, series), ROW_CELLS * ahead.shape[1]):
-                past = Lookback(totals, np.searchsorted(series, rows[part])[:, None], origins[part, None], ahead[part])
-                tables.append(builder.table(past, rows[part, None], effect))
-            return tables
+            return series, effect, Totals(values - effect[:, : history.steps], values == 0, self.periods)
 
-        series_chunks = chunks(np.unique(rows), history.steps * max(STEP_CELLS, widest // 8))
-        with ThreadPoolExecutor(min(MOST_THREADS, usable_cores())) as pool:  # NumPy lets go of the interpreter's lock
-            return list(chain.from_iterable(pool.map(of_chunk, series_chunks)))
+        def pasts() -> Iterator[tuple[Lookback, np.ndarray, np.ndarray]]:
+            cells = history.steps * max(STEP_CELLS, widest // 8)
+            for series, effect, totals in threaded(totals_of, chunks(np.unique(rows), cells)):
+                for part in chunks(positions(rows, series), ROW_CELLS * ahead.shape[1]):
+                    places = np.searchsorted(series, rows[part])[:, None]
+                    yield Lookback(totals, places, origins[part, None], ahead[part]), rows[part, None], effect
+
+        return threaded(lambda past: builder.table(*past), pasts())
 
 
 @dataclass(frozen=True, eq=False)

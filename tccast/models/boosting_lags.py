@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from tccast.core.history import fill_gaps
-from tccast.models.regression_windows import spans
+from tccast.core.series import spans
 
 BASE_CYCLES = 4  # the base forecast averages this many seasons
 LEVEL_CYCLES = (1, 2, 8, 16, 52, 260)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from tccast.models.boosting_features import Table
-from tccast.models.regression_windows import evenly
+from tccast.models.sampling import evenly
 
 if TYPE_CHECKING:
     from lightgbm import Booster

@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -15,7 +15,7 @@ from tccast.core.errors import Unsuitable
 from tccast.core.forecast import Forecast
 from tccast.core.history import History
 from tccast.core.model import Context, Forecaster, Input, Model, Progress
-from tccast.core.options import Effort
+from tccast.core.options import Effort, Precision
 from tccast.models.chronos_weights import CONFIG, WEIGHTS, complaint, locate
 from tccast.models.features import holiday_counts, location_and_scale
 
@@ -36,7 +36,7 @@ class Chronos(Model):
 
     weights: str
     context: int
-    precision: Literal["auto", "float32", "bfloat16"] = Field("auto", description="auto follows the hardware.")
+    precision: Precision = Field("auto", description="auto follows the hardware.")
 
     def objection(self, history: History, context: Context) -> str | None:
         return complaint(self.weights)
@@ -46,7 +46,7 @@ class Chronos(Model):
         if dataset.about.simulated:
             return None
         why = "Chronos was pretrained on collections of public series, which its model cards do not list one by one."
-        if dataset.about.key in ("etth1", "etth2", "ettm1", "ettm2", "pharmacy-real"):
+        if dataset.about.key:
             return f"This data set is public, so the weights may have seen it and the score may flatter them. {why}"
         return f"If this is a well-known public data set, such as M4, the weights may have seen it. {why}"
 

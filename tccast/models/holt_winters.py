@@ -35,7 +35,7 @@ class HoltWinters(Model):
         return too_short(history, _fewest(history.season), "Choose a shorter season, or use theta.")
 
     def estimate_seconds(self, history: History, context: Context) -> float:
-        return 0.1 + likelihood_seconds(history, history.season)
+        return 0.1 + likelihood_seconds(history)
 
     def fit(self, history: History, context: Context) -> Forecaster:
         if history.season == 1:

@@ -11,8 +11,9 @@ from pydantic import Field
 from tccast.core.forecast import Forecast
 from tccast.core.history import History, fill_gaps
 from tccast.core.model import Context, Forecaster, PanelModel
+from tccast.core.series import spans
 from tccast.models.features import location_and_scale
-from tccast.models.regression_windows import chunks, draw, positions, spans
+from tccast.models.sampling import chunks, draw, positions
 
 PENALTIES = 10.0 ** np.arange(2, -6.1, -0.5)  # strongest first, so that it wins a tie
 UNVALIDATED_PENALTY = 0.1

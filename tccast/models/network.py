@@ -3,11 +3,12 @@
 from abc import abstractmethod
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
-import numpy as np
 from pydantic import Field, model_validator
 
 from tccast.core.history import History
 from tccast.core.model import Context, Forecaster, Input, PanelModel
+from tccast.core.options import Precision
+from tccast.core.series import spans
 from tccast.models.budget import Budget
 
 if TYPE_CHECKING:
@@ -48,6 +49,7 @@ class NetworkModel(PanelModel):
     token_seconds: ClassVar[float] = 3e-6
     flat_head: ClassVar[bool] = False  # whether the last layer reads every position
     # True if a step runs the same kernels whatever the values, so that on CUDA it can be recorded once and replayed.
+    # It is not inherited: a subclass may build a network of which that is untrue.
     replayable: ClassVar[bool] = False
 
     width: int = Field(64, ge=2, le=4096, description="The width of the hidden layers.")
@@ -67,9 +69,13 @@ class NetworkModel(PanelModel):
     patience: int = Field(4, ge=1, le=1000, description="Stop after this many validation checks without a gain.")
     loss: Loss = Field("mae", description="What training minimises. quantile gives the network its own intervals.")
     normalise: bool = Field(True, description="Centre and scale each window by its own lookback.")
-    precision: Literal["auto", "float32", "bfloat16"] = Field(
+    precision: Precision = Field(
         "auto", description="auto trains in bfloat16 only where the hardware is faster with it."
     )
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls.replayable = vars(cls).get("replayable", False)
 
     @property
     def layout(self) -> Layout:
@@ -84,9 +90,8 @@ class NetworkModel(PanelModel):
         return None
 
     def objection(self, history: History, context: Context) -> str | None:
-        observed = ~np.isnan(history.values[:, : context.validation_start])
-        spans = observed.shape[1] - observed[:, ::-1].argmax(axis=1) - observed.argmax(axis=1)
-        longest = int(spans.max(where=observed.any(axis=1), initial=0))
+        starts, ends = spans(history.values[:, : context.validation_start])
+        longest = int((ends - starts).max())
         if longest < context.lookback + history.horizon:
             return (
                 f"One training window takes {context.lookback + history.horizon} steps (lookback and horizon), and "

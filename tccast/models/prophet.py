@@ -15,7 +15,8 @@ from tccast.core.forecast import Forecast
 from tccast.core.grid import DAY
 from tccast.core.history import History
 from tccast.core.model import Context, Forecaster, Input, Model, Progress
-from tccast.models.classical.panel import fit_panel, normal_forecast, observed_counts, stand_in, too_short
+from tccast.core.series import observed_counts
+from tccast.models.classical.panel import fit_panel, normal_forecast, stand_in, too_short
 from tccast.models.features import CovariateEncoder, holiday_counts, holiday_names
 
 if TYPE_CHECKING:
@@ -61,8 +62,8 @@ class Prophet(Model):
         return len(history.targets) * math.ceil(context.origins / self._every(history, context))
 
     def _every(self, history: History, context: Context) -> int:
-        paper = history.steps <= context.validation_start  # only that protocol withholds the validation block
-        return self.refit_every or (max(1, history.steps // PAPER_REFIT_SHARE) if paper else 1)
+        held_out = history.steps <= context.validation_start  # under the paper protocol, and in a rehearsal
+        return self.refit_every or (max(1, history.steps // PAPER_REFIT_SHARE) if held_out else 1)
 
     def too_slow(self, fits: int, steps: int) -> str | None:
         if (minutes := _seconds(fits, steps) / 60) <= self.most_minutes:

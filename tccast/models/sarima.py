@@ -41,7 +41,7 @@ class Sarima(Model):
         )
 
     def estimate_seconds(self, history: History, context: Context) -> float:
-        return 0.1 + likelihood_seconds(history, history.season)
+        return 0.1 + likelihood_seconds(history)
 
     def fit(self, history: History, context: Context) -> Forecaster:
         if history.season == 1:

@@ -25,4 +25,4 @@ class Theta(Model):
     def _estimate(self, history: History, context: Context) -> Forecaster:
         from tccast.models.classical.theta_fit import ThetaForecaster
 
-        return ThetaForecaster.fit(history, self.theta)
+        return ThetaForecaster(history, self.theta)

@@ -58,6 +58,12 @@ def autocast(device: torch.device, precision: torch.dtype) -> torch.autocast:
     return torch.autocast(device.type if lowered else "cpu", torch.bfloat16, enabled=lowered)
 
 
+def is_out_of_memory(error: RuntimeError) -> bool:
+    """Only CUDA has a class for it. MPS and the CPU have their words."""
+    phrases = ("out of memory", "can't allocate memory", "not enough memory")
+    return isinstance(error, torch.OutOfMemoryError) or any(words in str(error) for words in phrases)
+
+
 def device_name(device: torch.device) -> str:
     return f"{device} ({torch.cuda.get_device_name(device)})" if device.type == "cuda" else str(device)
 

@@ -10,10 +10,9 @@ from typing import Any, cast
 import torch
 from torch import Tensor, nn
 
-from tccast.core.errors import InputError, unknown
+from tccast.core.errors import InputError
 from tccast.models.catalogue import find
 from tccast.models.tcct import Tcct
-from tccast.models.tcct_presets import PRESETS
 from tccast.models.training.step import Batch, TrainingStep, synthetic_batch
 from tccast.nets.device import (
     MissingDevice,
@@ -21,6 +20,7 @@ from tccast.nets.device import (
     choose_device,
     choose_precision,
     device_name,
+    is_out_of_memory,
     precision_name,
     spare_a_core,
 )
@@ -33,7 +33,7 @@ from tccast.nets.tcct.geometry import stages
 from tccast.nets.tcct.inspection import kernels_behind
 from tccast.profiling.flops import FlopCounter
 from tccast.profiling.memory import added_peak, spare_bytes
-from tccast.profiling.points import Point, Probe
+from tccast.profiling.points import Point, Probe, check_preset
 
 CHANNELS = 7  # as in ETT, on which the paper measures
 CALENDAR = ("calendar",) * 4
@@ -159,14 +159,13 @@ def measure(probe: Probe) -> Point:
         with torch.cuda.device(bench.device if bench.device.type == "cuda" else -1):
             return Point(**known, **bench.figures())
     except RuntimeError as error:
-        if not any(words in str(error) for words in ("out of memory", "can't allocate memory", "not enough memory")):
+        if not is_out_of_memory(error):
             raise
         return Point(**known, status="out_of_memory")
 
 
 def bench_for(probe: Probe) -> Bench:
-    if probe.model not in PRESETS:
-        raise unknown("TCCT preset", probe.model, PRESETS)
+    check_preset(probe.model)
     model = cast(Tcct, find(probe.model).configure(probe.effort))
     try:
         device = choose_device(probe.device)

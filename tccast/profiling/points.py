@@ -5,11 +5,9 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from tccast.core.errors import unknown
-from tccast.core.options import CurveOptions, Device, Effort
+from tccast.core.options import CurveOptions, Device, Effort, Precision, Subject
 from tccast.models.tcct_presets import PRESETS
 from tccast.nets.tcct.architecture import ATTENTION_TITLES
-
-Subject = Literal["network", "attention"]
 
 DEFAULT_LENGTHS = (48, 96, 192, 384, 768, 1536, 3072)
 DEFAULT_BATCH = 4
@@ -33,7 +31,7 @@ class Probe(BaseModel, frozen=True, extra="forbid"):
     horizon: int = Field(48, ge=1)
     effort: Effort = "quick"
     batch: int = Field(DEFAULT_BATCH, ge=1)
-    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    precision: Precision = "auto"
     device: Device = "auto"
 
 
@@ -65,11 +63,15 @@ def probes_for(options: CurveOptions) -> list[Probe]:
     """Short lengths first, so that all the curves grow together."""
     models = tuple(dict.fromkeys(options.models)) or DEFAULT_MODELS[options.subject]
     for name in models:
-        if name not in PRESETS:
-            raise unknown("TCCT preset", name, PRESETS)
+        check_preset(name)
     shared = options.model_dump(exclude={"models", "lengths"}, exclude_none=True)
     lengths = sorted(set(options.lengths)) or DEFAULT_LENGTHS
     return [Probe(model=name, length=length, **shared) for length in lengths for name in models]
+
+
+def check_preset(name: str) -> None:
+    if name not in PRESETS:
+        raise unknown("TCCT preset", name, PRESETS)
 
 
 def block_title(model: str) -> str:

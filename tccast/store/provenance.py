@@ -15,12 +15,12 @@ from tccast.store.workspace import PACKAGE
 
 # A change anywhere in these can change a forecast, a score or a measurement.
 _ENGINE = ("core", "evaluation", "models", "nets", "profiling")
-_LIBRARIES = ("tccast", "numpy", "pandas", "scipy", "torch", "lightgbm", "statsmodels", "prophet", "holidays")
+_LIBRARIES = ("tccast", "numpy", "pandas", "scipy", "torch", "lightgbm", "prophet", "holidays")
 
 
 @cache
 def versions() -> dict[str, str]:
-    found = {name: d.version for name in (*_LIBRARIES, "chronos-forecasting") for d in distributions(name=name)}
+    found = {name: d.version for name in _LIBRARIES for d in distributions(name=name)}
     return {"python": platform.python_version(), **found}
 
 

@@ -8,6 +8,7 @@ from tccast.api.machine import disk_megabytes, free_space
 from tccast.api.run import Run
 from tccast.api.wording import MISSING, megabytes
 from tccast.core.errors import InputError
+from tccast.core.words import counted
 from tccast.ui import results, shell, text
 
 PAGE_SIZE = 10
@@ -16,7 +17,7 @@ PAGE_SIZE = 10
 def show() -> None:
     runs = Run.all()
     with st.container(horizontal=True, vertical_alignment="center"):
-        text.heading("History", f"{len(runs)} run{'s' * (len(runs) != 1)} · {megabytes(disk_megabytes())} on disk")
+        text.heading("History", f"{counted(len(runs), 'run')} · {megabytes(disk_megabytes())} on disk")
         words = st.text_input(
             "Search", placeholder="Search names, data, models", label_visibility="collapsed", width=260
         )
@@ -64,7 +65,8 @@ def _line(run: Run, record: dict[str, Any]) -> None:
             if whole:
                 text.aside(
                     f"{run.spec.created:%Y-%m-%d %H:%M} · {record['status']} · {record['data']} · horizon "
-                    f"{record['horizon']} · {len(record['models'])} models · best: {record['best'] or MISSING}"
+                    f"{record['horizon']} · {counted(len(record['models']), 'model')} · "
+                    f"best: {record['best'] or MISSING}"
                 )
         if whole:
             _actions(run)

@@ -5,6 +5,7 @@ import streamlit as st
 from tccast.api.keywords import pick
 from tccast.api.studies import DESIGNS, Study, cells
 from tccast.core.options import StudyOptions
+from tccast.core.words import counted
 from tccast.data.builtin import BUILT_IN
 from tccast.models.catalogue import find
 from tccast.plots.curves import study_plot
@@ -34,7 +35,8 @@ def show() -> None:
     dataset = choice.dataset_of(own if source == "own" else DataChoice(source=source))
     study = Study(name, dataset, pick(StudyOptions, given))
     text.aside(
-        f"{study.design.summary} {len(study.cases)} cases, each with seasonal naive and linear beside the networks."
+        f"{study.design.summary} {counted(len(study.cases), 'case')}, "
+        "each with seasonal naive and linear beside the networks."
     )
     state = suite_controls(study.suite, "study", "Run this study")
     if state.status is None:

@@ -7,7 +7,7 @@ from tccast.api.curves import Curves
 from tccast.api.figures import forecast_figure
 from tccast.api.rows import Row
 from tccast.api.run import Run, State
-from tccast.api.wording import duration, megabytes, metric_value, number, stamp
+from tccast.api.wording import duration, megabytes, metric_value, number, stamp, with_time_left
 from tccast.evaluation.backtest import kept_origins
 from tccast.evaluation.metrics import METRICS
 from tccast.models.catalogue import catalogue
@@ -111,7 +111,7 @@ def _live(state: State) -> None:
         else:
             stage = f"Fitting {running.entry.title}" if running else "Starting"
         finished = sum(row.status not in ("queued", "running") for row in state.rows)
-        words = f"{stage} · {finished} of {len(state.rows)} models · about {duration(state.seconds_left)} left"
+        words = with_time_left(f"{stage} · {finished} of {len(state.rows)} models", state.seconds_left)
         st.progress(min(state.fraction, 1.0), text.literal(words))
     if running and (running.losses.train or running.losses.validation):
         with right:

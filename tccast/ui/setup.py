@@ -15,6 +15,7 @@ from tccast.core.dataset import Dataset
 from tccast.core.errors import InputError
 from tccast.core.options import Effort, RunOptions, TaskOptions
 from tccast.core.task import Task
+from tccast.core.words import counted
 from tccast.evaluation.planning import default_horizon, plan
 from tccast.jobs.launching import stand_by
 from tccast.models.catalogue import BASELINE, catalogue, find
@@ -239,7 +240,8 @@ def _preview(dataset: Dataset, draft: Draft) -> None:
     task, entries = draft.spec.task, draft.spec.entries
     shell.chart(split_plot(dataset, task.targets[0], task, shell.ink(), height=190), "split")
     text.aside(
-        f"{len(entries)} models, roughly {duration(draft.seconds)} on a CPU · {describe_task(task, dataset.grid)}"
+        f"{counted(len(entries), 'model')}, roughly {duration(draft.seconds)} on a CPU · "
+        + describe_task(task, dataset.grid)
     )
     for entry in entries:
         if reason := draft.objections.get(entry.name):

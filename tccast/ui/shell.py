@@ -68,9 +68,9 @@ def chart(figure: "Figure", key: str) -> None:
     st.plotly_chart(figure, key=key, config=tools)
 
 
-def charts(figures: Mapping[str, "Figure"], key: str, across: int = 3) -> None:
+def charts(figures: Mapping[str, "Figure"], key: str) -> None:
     """Figures under their titles, side by side."""
-    columns = st.columns(max(1, min(across, len(figures))), gap="large")
+    columns = st.columns(max(1, min(3, len(figures))), gap="large")
     for position, (title, figure) in enumerate(figures.items()):
         with columns[position % len(columns)]:
             text.section(title)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from tccast.api.suites import Suite, SuiteState
-from tccast.api.wording import duration
+from tccast.api.wording import duration, with_time_left
 from tccast.ui import text
 from tccast.ui.watching import POLL_SECONDS, starter, watch
 
@@ -35,7 +35,5 @@ def _signature(state: SuiteState) -> object:
 
 def _progress(suite: Suite) -> object:
     if (state := suite.state()).active:
-        st.progress(
-            min(state.fraction, 1.0), text.literal(f"{state.stage} · about {duration(state.seconds_left)} left")
-        )
+        st.progress(min(state.fraction, 1.0), text.literal(with_time_left(state.stage, state.seconds_left)))
     return _signature(state)

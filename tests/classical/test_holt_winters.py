@@ -83,6 +83,12 @@ def test_short_series_estimated_in_step_reach_the_peaks_of_their_own_searches():
     assert estimate_additive(values, 7, damped=False)[1] == pytest.approx(alone, rel=0.005)
 
 
+def test_a_short_series_far_from_zero_is_forecast_as_it_would_be_near_zero():
+    values, model = series("additive", 80), HoltWinters(seasonality="additive", criterion="likelihood")
+    near, far = (fit_and_predict(model, dataset_of(values + shift), [80], 7)[1].point - shift for shift in (0, 1e8))
+    assert far == pytest.approx(near, abs=1e-3)
+
+
 def test_a_gap_before_the_origin_forecasts_as_a_longer_horizon_would():
     values = series("additive")
     values[120:125] = np.nan

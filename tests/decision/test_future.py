@@ -82,3 +82,14 @@ def test_one_stores_plan_changes_only_that_store_and_a_misspelt_key_is_refused(t
     assert (after["+A"] > before["+A"], after["B"]) == (True, before["B"])
     with pytest.raises(tccast.InputError, match="names none of the series"):
         run.forecast(future=plan.assign(store="a"))
+
+
+def test_a_users_class_with_settings_forecasts_under_its_own_name():
+    class Flat(tccast.Model):
+        level: float = 0.0
+
+        def fit(self, history, context):
+            return tccast.EachOrigin(lambda seen: np.full((len(seen.targets), seen.horizon), self.level))
+
+    run = tccast.compare("pharmacy", [Flat], settings={"Flat": {"level": 3}}, horizon=2)
+    assert run.forecast("Flat")[["model", "forecast"]].to_numpy().tolist() == [["Flat", 3.0]] * 2

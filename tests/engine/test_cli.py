@@ -106,3 +106,8 @@ from tccast.cli.main import main
 sys.exit(main(["compare", "pharmacy", "--models", "naive"]))
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_a_sweep_in_which_every_model_is_skipped_says_why(capsys):
+    assert main(["sweep", "pharmacy", "--models=lstm", "--device=cuda:99", "--lookbacks=7,14"]) == 2
+    assert "no device 'cuda:99'" in capsys.readouterr().err

@@ -6,6 +6,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from tccast.core.errors import Unsuitable
+from tccast.models.lstm import Lstm
 from tccast.nets import device as devices
 from tccast.nets.lstm import LstmNetwork
 from tests.networks.preparing import NAMES, prepared, step_and_windows
@@ -81,6 +82,20 @@ def test_running_out_of_memory_gives_smaller_batches_and_says_so(monkeypatch):
     model.fit(history, context)
     assert (context.details["batch"], context.details["steps"]) == (8, 8)
     assert "The device ran out of memory, so training took batches of 8 windows, not 32." in context.notes
+
+
+def test_the_cpus_refusal_of_an_allocation_counts_as_running_out_of_memory():
+    with pytest.raises(RuntimeError) as refusal:
+        torch.empty(2**60, dtype=torch.uint8)
+    assert devices.is_out_of_memory(refusal.value)
+    assert not devices.is_out_of_memory(RuntimeError("shapes cannot be multiplied"))
+
+
+def test_only_the_class_that_says_so_is_replayed():
+    class Mine(Lstm):
+        pass
+
+    assert Lstm.replayable and not Mine.replayable
 
 
 def test_a_window_too_large_for_the_device_is_a_skip_with_a_remedy(monkeypatch):

@@ -59,12 +59,10 @@ def test_a_step_never_makes_the_host_wait(name):
     assert loss.isfinite()
 
 
-def test_a_network_that_is_not_replayable_may_read_values_back():
+def test_a_users_network_is_not_replayed_and_so_may_read_values_back():
     seen = []
 
     class Reading(Lstm):
-        replayable = False
-
         def build(self, shape):
             network = super().build(shape)
             network.register_forward_hook(lambda _, inputs, output: seen.append(output.sum().item()))

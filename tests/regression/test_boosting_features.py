@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from tccast.core.dataset import Covariate
 from tccast.core.grid import Grid
 from tccast.core.history import History, fill_gaps
-from tccast.models import regression_windows
+from tccast.models import sampling
 from tccast.models.boosting_effects import Effects
 from tccast.models.boosting_features import Design, Table
 from tccast.models.boosting_lags import ECHO_CYCLES, Lookback, Totals
-from tccast.models.regression_windows import draw
+from tccast.models.sampling import draw
 from tests.builders import seasonal_values
 
 HORIZON = 9
@@ -85,7 +85,7 @@ def test_rows_are_the_same_bit_for_bit_without_later_steps_and_in_small_chunks(m
     design = Design.choose(history.cut(700))
     whole = table_of(design, history, [750, 800])
     whole = whole.take(np.flatnonzero(whole.origins == 750))
-    monkeypatch.setattr(regression_windows, "CHUNK_CELLS", 1)
+    monkeypatch.setattr(sampling, "CHUNK_CELLS", 1)
     alone = table_of(design, history.cut(750), [750])
     np.testing.assert_array_equal(whole.matrix, alone.matrix)
     np.testing.assert_array_equal(whole.base, alone.base)

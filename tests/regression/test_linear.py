@@ -5,7 +5,7 @@ from tccast.core.errors import Unsuitable
 from tccast.core.grid import Grid
 from tccast.core.history import History, fill_gaps
 from tccast.core.model import Context
-from tccast.models import linear, regression_windows
+from tccast.models import linear, sampling
 from tccast.models.linear import Linear
 from tests.builders import dataset_of, evaluate, seasonal_values
 
@@ -32,7 +32,7 @@ def plain_ridge(values, penalty):
 
 @pytest.mark.parametrize("gaps", [0, 0.15])
 def test_weights_equal_a_plain_ridge_before_and_after_extending(gaps, monkeypatch):
-    monkeypatch.setattr(regression_windows, "CHUNK_CELLS", 450)
+    monkeypatch.setattr(sampling, "CHUNK_CELLS", 450)
     values = seasonal_values(3, 200) * [[1], [100], [0.01]]
     values[:, 1:140][np.random.default_rng(0).random((3, 139)) < gaps] = np.nan
     history = history_of(values)

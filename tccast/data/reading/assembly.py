@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from tccast.core.dataset import Covariate, Dataset
+from tccast.core.words import counted
 from tccast.data.options import Rule
 from tccast.data.reading import limits
 from tccast.data.reading.errors import Ambiguous, ReadError
-from tccast.data.reading.journal import Journal, counted, listed, quoted
+from tccast.data.reading.journal import Journal, listed, quoted
 from tccast.data.reading.placement import Placement
 from tccast.data.reading.records import Field, Records
 from tccast.data.reading.table import distinct_names

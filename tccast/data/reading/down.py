@@ -5,9 +5,10 @@ import pandas as pd
 
 from tccast.core.dataset import Role
 from tccast.core.errors import InputError
+from tccast.core.words import counted
 from tccast.data.reading.dates import Times
 from tccast.data.reading.errors import ReadError
-from tccast.data.reading.journal import Journal, counted, listed, quoted
+from tccast.data.reading.journal import Journal, listed, quoted
 from tccast.data.reading.keys import SEARCHED_COLUMNS, find_keys, series_keys, wanted_rows
 from tccast.data.reading.neighbours import beside
 from tccast.data.reading.numbers import Numbers

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate, pairwise
 
+from tccast.core.words import counted
 from tccast.data.reading.dates import is_date, period_label
 from tccast.data.reading.errors import ReadError
-from tccast.data.reading.journal import Journal, counted, listed
+from tccast.data.reading.journal import Journal, listed
 from tccast.data.reading.numbers import is_marker, is_number
 from tccast.data.reading.table import distinct_names, tidy
 from tccast.data.reading.vocabulary import TIME, month_number

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tccast.core import words
 from tccast.data.options import ReadOptions
 
 
@@ -25,8 +26,7 @@ class Journal:
 
     def note_rows(self, sentence: str, rows: np.ndarray) -> None:
         if len(rows):
-            more = f" and {len(rows) - 4:,} more" if len(rows) > 4 else ""
-            self.note(f"{sentence}: row{'s' * (len(rows) > 1)} {', '.join(map(str, rows[:4]))}{more}.")
+            self.note(f"{sentence}: row{'s' * (len(rows) > 1)} {words.listed(rows, 4)}.")
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -43,10 +43,5 @@ def quoted(text: object) -> str:
 
 
 def listed(names: Iterable[object], most: int = 6) -> str:
-    distinct = list(dict.fromkeys(names))
-    more = f" and {len(distinct) - most:,} more" if len(distinct) > most else ""
-    return ", ".join(map(quoted, distinct[:most])) + more
-
-
-def counted(count: float | np.integer, noun: str) -> str:
-    return f"{int(count):,} {noun}{'s' * int(count != 1)}"
+    """Quoted, and each only once."""
+    return words.listed(list(dict.fromkeys(names)), most, quoted)

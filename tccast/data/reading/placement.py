@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from tccast.core.grid import DAY, Grid
+from tccast.core.words import counted
 from tccast.data.reading import limits
 from tccast.data.reading.errors import Ambiguous, ReadError
 from tccast.data.reading.frequency import WEEKDAYS, gaps, infer, parse_frequency, period_starts, seconds, snapped, ticks
-from tccast.data.reading.journal import Journal, counted
+from tccast.data.reading.journal import Journal
 from tccast.data.reading.records import Records
 from tccast.data.reading.zones import COMMON, is_skipped, newest_first, on_timeline
 

@@ -127,11 +127,11 @@ def captured(texts: pd.Series, pattern: str) -> pd.DataFrame:
     return pd.DataFrame(groups, dtype=str)
 
 
-def distinct_names(names: Sequence[str], blank: str = "column") -> list[str]:
+def distinct_names(names: Sequence[str]) -> list[str]:
     """Blank names are numbered by their place, and repeated names by their turn."""
     taken, turns = {}, Counter[str]()
     for place, name in enumerate(names, 1):
-        unique = name = name or f"{blank} {place}"
+        unique = name = name or f"column {place}"
         while unique in taken:
             turns[name] += 1
             unique = f"{name} ({turns[name] + 1})"

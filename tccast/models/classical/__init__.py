@@ -1,1 +1,1 @@
-"""The arithmetic behind the classical models. These modules import scipy, so a model imports them when it fits."""
+"""The arithmetic behind the classical models. A model imports those that need scipy only when it fits."""

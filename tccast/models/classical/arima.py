@@ -10,9 +10,10 @@ from scipy.linalg import convolution_matrix, solve_discrete_lyapunov
 from tccast.core.forecast import Forecast
 from tccast.core.history import History
 from tccast.core.model import Context, Forecaster, Progress
+from tccast.core.series import first_steps, slices
 from tccast.models.classical.arima_likelihood import DIFFUSE, ArimaFit, Likelihood, Orders
 from tccast.models.classical.filters import divide
-from tccast.models.classical.panel import first_steps, likelihood_seconds, normal_forecast, observed_span, rows_by_start
+from tccast.models.classical.panel import likelihood_seconds, normal_forecast, observed_span, rows_by_start
 from tccast.models.classical.parallel import map_fits
 from tccast.models.features import CovariateEncoder, holiday_counts, location_and_scale
 
@@ -24,7 +25,7 @@ def fit_arima(history: History, context: Context, orders: Orders) -> Forecaster:
     mean, scale = location_and_scale(values)
     design = Design(CovariateEncoder(history.known, history.steps), intercept=len(orders.differencing) == 1)
     jobs = list(zip((values - mean) / scale, design.regressors(history), strict=True))
-    seconds = likelihood_seconds(history, orders.season)
+    seconds = likelihood_seconds(history)
     fits = []
     for fit in map_fits(partial(_estimate, orders=orders), jobs, seconds):
         fits.append(fit)
@@ -138,8 +139,8 @@ class ArimaForecaster(Forecaster):
     ) -> None:
         self.fits, self.orders, self.design = fits, orders, design
         self.mean, self.scale, self.levels = mean, scale, levels
-        block = max(1, BLOCK_ENTRIES // max(len(fits[0].ar) + len(orders.differencing), len(fits[0].ma)) ** 2)
-        self.blocks = [slice(start, start + block) for start in range(0, len(fits), block)]
+        size = max(len(fits[0].ar) + len(orders.differencing), len(fits[0].ma))
+        self.blocks = slices(len(fits), BLOCK_ENTRIES // size**2)
         self.filters: list[KalmanFilter] = []
 
     def predict(self, history: History, origins: np.ndarray) -> Forecast:

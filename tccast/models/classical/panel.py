@@ -9,6 +9,7 @@ import numpy as np
 from tccast.core.forecast import Forecast
 from tccast.core.history import History, carry_forward, windows
 from tccast.core.model import Context, Forecaster
+from tccast.core.series import by_position, first_steps, first_values, observed_counts, slices
 from tccast.models.baselines import Repeater
 
 CLOSED_SHARE = 0.9  # of a day's values are zero, where it counts as closed
@@ -24,23 +25,9 @@ def too_short(history: History, fewest: int, remedy: str) -> str | None:
     return f"It needs {fewest} values to learn from, and the longest series has {most}. {remedy}"
 
 
-def observed_counts(values: np.ndarray) -> np.ndarray:
-    return (~np.isnan(values)).sum(axis=-1)
-
-
-def first_steps(values: np.ndarray) -> np.ndarray:
-    return np.isnan(values).argmin(axis=-1)
-
-
-def first_values(values: np.ndarray) -> np.ndarray:
-    """[series, 1], and zero for a series without any."""
-    return np.nan_to_num(np.take_along_axis(values, first_steps(values)[:, None], axis=1))
-
-
 def in_chunks(values: np.ndarray) -> list[slice]:
     """The rows, so few at a time that they stay in the processor's cache."""
-    size = max(1, CHUNK_VALUES // values.shape[1])
-    return [slice(start, start + size) for start in range(0, len(values), size)]
+    return slices(len(values), CHUNK_VALUES // values.shape[1])
 
 
 def rows_by_start(starts: np.ndarray) -> dict[int, np.ndarray]:
@@ -50,12 +37,6 @@ def rows_by_start(starts: np.ndarray) -> dict[int, np.ndarray]:
 def observed_span(values: np.ndarray) -> slice:
     """From the first value of one series to its last."""
     return slice(int(first_steps(values)), len(values) - int(first_steps(values[::-1])))
-
-
-def by_position(values: np.ndarray, season: int) -> np.ndarray:
-    """[series, steps] to [series, cycles, season], with gaps to fill the last cycle."""
-    padded = np.pad(values, ((0, 0), (0, -values.shape[1] % season)), constant_values=np.nan)
-    return padded.reshape(len(values), -1, season)
 
 
 def normal_forecast(point: np.ndarray, deviation: np.ndarray, levels: tuple[float, ...]) -> Forecast:
@@ -76,7 +57,7 @@ def stand_in(history: History, origins: np.ndarray, levels: tuple[float, ...]) -
 def closed_positions(values: np.ndarray, season: int) -> np.ndarray:
     """[series, season]: the points of the season at which a series that usually sells is all but always zero."""
     cycles = by_position(values, season)
-    zeros, counts = (cycles == 0).sum(axis=1), (~np.isnan(cycles)).sum(axis=1)
+    zeros, counts = (cycles == 0).sum(axis=1), observed_counts(cycles.mT)
     closed = (zeros >= CLOSED_EVIDENCE) & (zeros >= CLOSED_SHARE * counts)
     intermittent = 4 * np.sum(zeros, axis=1, where=~closed) >= np.sum(counts, axis=1, where=~closed)
     return closed & ~intermittent[:, None]
@@ -155,6 +136,6 @@ def fit_panel(
     return PanelForecaster(screen, fitted, inner, context.levels)
 
 
-def likelihood_seconds(history: History, season: int) -> float:
+def likelihood_seconds(history: History) -> float:
     """Roughly what it takes one core to fit every target by maximum likelihood."""
-    return len(history.targets) * (3e-3 + 3e-7 * history.steps * (season + 5))
+    return len(history.targets) * (3e-3 + 3e-7 * history.steps * (history.season + 5))

@@ -58,7 +58,7 @@ class QuickProphet(Prophet):
         pd.Series(fields).to_json(options["data"], double_precision=12)
         return self.inputs
 
-    def regressor_column_matrix(self, seasonal_features: pd.DataFrame, modes: dict[str, list[str]]) -> Any:
+    def regressor_column_matrix(self, seasonal_features: pd.DataFrame, modes: Any) -> Any:
         """It depends on names alone, which are the same for most series and origins."""
         holidays = None if self.train_holiday_names is None else list(self.train_holiday_names)
         key = repr((list(seasonal_features), modes, holidays, list(self.extra_regressors), self.holidays_mode))

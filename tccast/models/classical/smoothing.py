@@ -8,7 +8,8 @@ from scipy.linalg import blas
 from tccast.core.forecast import Forecast
 from tccast.core.history import History
 from tccast.core.model import Forecaster
-from tccast.models.classical.panel import first_values, in_chunks
+from tccast.core.series import first_values
+from tccast.models.classical.panel import in_chunks
 
 WEIGHTS = np.array([1e-4, 0.003, 0.01, 0.03, 0.1, 0.2, 0.4, 0.7, 1.0])  # to bracket the best one
 HALVINGS = 6  # of that bracket

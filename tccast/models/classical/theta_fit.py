@@ -1,5 +1,6 @@
 """Theta as smoothing around a drift (Hyndman and Billah 2003), a form that also carries over gaps."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,7 +10,15 @@ from numpy.lib.stride_tricks import sliding_window_view
 from tccast.core.forecast import Forecast
 from tccast.core.history import History
 from tccast.core.model import Forecaster
-from tccast.models.classical.panel import by_position, first_steps, first_values, in_chunks, observed_counts
+from tccast.core.series import (
+    centred,
+    first_steps,
+    means_by_position,
+    observed_counts,
+    slopes,
+    varies,
+)
+from tccast.models.classical.panel import in_chunks
 from tccast.models.classical.smoothing import best_start, best_weights, smooth
 
 SEASON_THRESHOLD = 2.705543  # chi-squared with one degree of freedom, at 90%
@@ -29,13 +38,13 @@ class Pattern:
         factors, offsets = np.ones((len(values), season)), np.zeros((len(values), season))
         seasonal, positive = is_seasonal(values, season), np.fmin.reduce(values, axis=1) > 0
         if (rows := seasonal & positive).any():
-            effects = _mean_by_position(values[rows] / _moving_average(values[rows], season) - 1, season)
+            effects = means_by_position(values[rows] / _moving_average(values[rows], season) - 1, season)
             factors[rows] = (1 + effects) / (1 + effects.mean(axis=1, keepdims=True))
         if (rows := seasonal & ~positive).any():
-            effects = _mean_by_position(values[rows] - _moving_average(values[rows], season), season)
+            effects = means_by_position(values[rows] - _moving_average(values[rows], season), season)
             offsets[rows] = effects - effects.mean(axis=1, keepdims=True)
         adjusted = cls(factors, offsets, np.zeros((len(values), 1))).removed(values)
-        return cls(factors, offsets, (1 - 1 / theta) * _slopes(adjusted))
+        return cls(factors, offsets, (1 - 1 / theta) * slopes(adjusted))
 
     def removed(self, values: np.ndarray) -> np.ndarray:
         steps = np.arange(values.shape[1])
@@ -53,10 +62,10 @@ class Pattern:
 def is_seasonal(values: np.ndarray, season: int) -> np.ndarray:
     """[series]: whether the autocorrelation one season back stands out from those before it."""
     counts = observed_counts(values)
-    possible = (season > 1) & (counts >= 2 * season) & (np.fmin.reduce(values, axis=1) < np.fmax.reduce(values, axis=1))
-    centred = _centred(values)
-    lagged = sliding_window_view(np.pad(centred, ((0, 0), (0, season))), values.shape[1], axis=1)
-    products = np.vecdot(lagged, centred[:, None])
+    possible = (season > 1) & (counts >= 2 * season) & varies(values)
+    deviations = centred(values)
+    lagged = sliding_window_view(np.pad(deviations, ((0, 0), (0, season))), values.shape[1], axis=1)
+    products = np.vecdot(lagged, deviations[:, None])
     squares = (products[:, 1:] / np.where(possible, products[:, 0], np.inf)[:, None]) ** 2
     return counts * squares[:, -1] / (1 + 2 * squares[:, :-1].sum(axis=1)) > SEASON_THRESHOLD
 
@@ -75,45 +84,30 @@ def _moving_average(values: np.ndarray, season: int) -> np.ndarray:
     return totals / np.where(inside & (weights > 0), weights, np.nan)
 
 
-def _mean_by_position(values: np.ndarray, season: int) -> np.ndarray:
-    cycles = by_position(values, season)
-    return np.nansum(cycles, axis=1) / np.maximum(observed_counts(cycles.mT), 1)
-
-
-def _slopes(values: np.ndarray) -> np.ndarray:
-    steps = _centred(np.where(np.isnan(values), np.nan, np.arange(values.shape[1])))
-    rises = np.nan_to_num(values - first_values(values))
-    return (np.vecdot(steps, rises) / np.maximum(np.vecdot(steps, steps), 0.5))[:, None]
-
-
-def _centred(values: np.ndarray) -> np.ndarray:
-    """With zeros in the gaps."""
-    return np.nan_to_num(values - (np.nansum(values, axis=1) / np.maximum(observed_counts(values), 1))[:, None])
-
-
-@dataclass(frozen=True, eq=False)
 class ThetaForecaster(Forecaster):
-    theta: float
-    fitted_steps: int
-    weights: np.ndarray  # [targets, 1]
-
-    @classmethod
-    def fit(cls, history: History, theta: float) -> Self:
+    def __init__(self, history: History, theta: float) -> None:
         values = history.values[history.targets]
-        parts = (values[rows] for rows in in_chunks(values))
-        weights = [best_weights(Pattern.of(part, history.season, theta).removed(part)) for part in parts]
-        return cls(theta, history.steps, np.concatenate(weights))
+        self.theta, self.fitted_steps, self.chunks = theta, history.steps, in_chunks(values)
+        self.weights = [
+            best_weights(Pattern.of(values[rows], history.season, theta).removed(values[rows])) for rows in self.chunks
+        ]
+        self.latest: dict[int, list[tuple[Pattern, np.ndarray]]] = {}  # kept for the next batch of origins
 
     def predict(self, history: History, origins: np.ndarray) -> Forecast:
         values, point = history.values[history.targets], np.empty((len(history.targets), len(origins), history.horizon))
         growths = np.floor(np.log(origins / self.fitted_steps) / np.log(GROWTH))
         ends = np.minimum(np.ceil(self.fitted_steps * GROWTH**growths), origins).astype(int)
-        for end in np.unique(ends):
+        for end in np.unique(ends).tolist():
+            if end not in self.latest:
+                self.latest = {end: list(self._renewed(values[:, :end], history.season))}
             own = origins[ends == end]
-            for rows in in_chunks(values):
-                pattern = Pattern.of(values[rows, :end], history.season, self.theta)
-                plain = pattern.removed(values[rows, : own[-1]])
-                start, _ = best_start(plain[:, :end], self.weights[rows])
-                levels = start + smooth(plain - start, self.weights[rows])[:, own]
+            for rows, weights, (pattern, start) in zip(self.chunks, self.weights, self.latest[end], strict=True):
+                levels = start + smooth(pattern.removed(values[rows, : own[-1]]) - start, weights)[:, own]
                 point[rows, ends == end] = pattern.restored(levels, own[:, None] + np.arange(history.horizon))
         return Forecast(point.swapaxes(0, 1))
+
+    def _renewed(self, values: np.ndarray, season: int) -> Iterator[tuple[Pattern, np.ndarray]]:
+        """Each chunk's pattern and first levels."""
+        for rows, weights in zip(self.chunks, self.weights, strict=True):
+            pattern = Pattern.of(values[rows], season, self.theta)
+            yield pattern, best_start(pattern.removed(values[rows]), weights)[0]

@@ -20,7 +20,7 @@ def fit_winters(history: History, context: Context, form: str, damped: bool, hor
     values, season = history.values[history.targets], history.season
     scale = np.nanmean(np.abs(values), axis=1, keepdims=True)
     scale[scale == 0] = 1
-    seconds = likelihood_seconds(history, season)
+    seconds = likelihood_seconds(history)
     count = max(worker_count(seconds), -(-values.size * (season + 7) // BLOCK_ENTRIES))
     blocks = np.array_split(values / scale, min(count, len(values)))
     fits: list[Forms] = []

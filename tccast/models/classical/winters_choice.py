@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from tccast.models.classical.panel import first_steps, observed_counts
+from tccast.core.series import first_steps, observed_counts
 from tccast.models.classical.winters_estimation import estimate_additive, estimate_in_step, first_states
 from tccast.models.classical.winters_recursion import SEASON, SHARES, Recursion, share_bounds, variance_growth
 

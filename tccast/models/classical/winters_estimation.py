@@ -5,9 +5,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.linalg import convolution_matrix, lapack
 from scipy.optimize import minimize
 
+from tccast.core.series import first_steps, means_by_position, observed_counts
 from tccast.models.classical.filters import multiply
-from tccast.models.classical.panel import by_position, first_steps, observed_counts, observed_span
+from tccast.models.classical.panel import observed_span
 from tccast.models.classical.winters_recursion import LEVEL, SEASON, SHARES, Recursion, share_bounds, weights
+from tccast.models.features import location_and_scale
 
 NUDGE = 1e-7  # for derivatives
 # The likelihood often has a peak near each: little moves; the season moves; both move; the level follows every value.
@@ -104,12 +106,18 @@ def _ridge_solve(columns: np.ndarray, target: np.ndarray) -> np.ndarray:
 def estimate_additive(values: np.ndarray, season: int, damped: bool) -> Estimates:
     """A long series is searched alone. For short ones Python's overhead would be most of that, so they go in step."""
     if values.shape[1] > LONGEST_IN_STEP:
-        parameters, errors = zip(*(Additive(row, season).estimate(damped) for row in values), strict=True)
-        return np.array(parameters), np.array(errors)
+        peaks, errors = zip(*(Additive(row, season).estimate(damped) for row in values), strict=True)
+        return np.array(peaks), np.array(errors)
     starts = np.tile(np.clip(STARTS, *share_bounds(season, damped).T), (len(values), 1))
-    found, losses = estimate_in_step(values.repeat(len(STARTS), axis=0), starts, season, False, damped)
+    mean, scale = location_and_scale(values)  # the search's tolerances are absolute
+    found, losses = estimate_in_step(
+        ((values - mean) / scale).repeat(len(STARTS), axis=0), starts, season, False, damped
+    )
     best = losses.reshape(len(values), -1).argmin(axis=1) + len(STARTS) * np.arange(len(values))
-    return found[best], losses[best]
+    parameters = found[best]
+    parameters[:, LEVEL:] *= scale
+    parameters[:, LEVEL] += mean[:, 0]
+    return parameters, losses[best] * scale[:, 0] ** 2
 
 
 def estimate_in_step(
@@ -140,8 +148,7 @@ def first_states(values: np.ndarray, season: int, multiplicative: bool) -> np.nd
     """[series, 2 + season]: the level, no trend, and the season that the first two cycles show."""
     early = np.where(np.cumsum(~np.isnan(values), axis=1) <= 2 * season, values, np.nan)
     level = np.nanmean(early, axis=1, keepdims=True)
-    cycles = by_position(early - level, season)
-    effects = np.nansum(cycles, axis=1) / np.maximum((~np.isnan(cycles)).sum(axis=1), 1)
+    effects = means_by_position(early - level, season)
     return np.hstack([level, np.zeros_like(level), 1 + effects / level if multiplicative else effects])
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tccast.models.classical.panel import first_steps, rows_by_start
+from tccast.core.series import first_steps
+from tccast.models.classical.panel import rows_by_start
 
 # A series' parameters are one vector: four shares, then the first level, trend and season.
 SHARES, LEVEL, TREND, SEASON = slice(0, 4), 4, 5, slice(6, None)

@@ -7,6 +7,7 @@ import numpy as np
 from tccast.core.dataset import Covariate
 from tccast.core.grid import DAY
 from tccast.core.history import History
+from tccast.core.series import varies
 from tccast.models.features import CovariateEncoder, calendar, holiday_counts, location_and_scale
 from tccast.models.network import NetworkModel
 
@@ -33,8 +34,7 @@ class Encoding:
         self.location, self.scale = location_and_scale(training)
         # A series that starts inside the validation block is neither learnt from nor validated on.
         self.location[~self.trained], self.scale[~self.trained] = location_and_scale(values[~self.trained])
-        varies = np.fmax.reduce(training, axis=1) > np.fmin.reduce(training, axis=1)
-        self.least_scale = np.where(varies, LEAST_WINDOW_SCALE, LEAST_CONSTANT_SCALE)
+        self.least_scale = np.where(varies(training), LEAST_WINDOW_SCALE, LEAST_CONSTANT_SCALE)
         self._cycles = _learnable_cycles(history, training_steps) if "calendar" in model.uses else []
         covariates = (*history.known, *history.past, *history.static)
         self._encoders = {c.name: CovariateEncoder((c,), training_steps) for c in covariates}

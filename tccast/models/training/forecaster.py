@@ -16,6 +16,7 @@ from tccast.models.network import NetworkModel
 from tccast.models.training.encoding import Encoding
 from tccast.models.training.step import forecast
 from tccast.models.training.windows import Windows
+from tccast.nets.device import is_out_of_memory
 
 Outcome = TypeVar("Outcome")
 
@@ -33,7 +34,7 @@ def within_memory(work: Callable[[int], Outcome], batch: int, what: str, context
         try:
             outcome = work(size)
         except RuntimeError as error:
-            if not isinstance(error, torch.OutOfMemoryError) and "out of memory" not in str(error):  # as MPS puts it
+            if not is_out_of_memory(error):
                 raise
             continue
         if size < batch:

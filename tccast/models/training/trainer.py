@@ -15,6 +15,7 @@ from tccast.core.history import History
 from tccast.core.model import Context, Progress
 from tccast.models.budget import Budget
 from tccast.models.network import NetworkModel
+from tccast.models.sampling import evenly
 from tccast.models.training.encoding import Encoding
 from tccast.models.training.forecaster import INFERENCE_BATCHES, NetworkForecaster, emitted_levels, within_memory
 from tccast.models.training.step import TrainingStep
@@ -122,11 +123,7 @@ class Training:
         pairs = pairs[pairs[:, 1] <= max(self.end - self.windows.horizon, (start + self.end - 1) // 2)]
         most = int(np.clip(VALIDATION_SHARE * self.budget.check_every * self.budget.batch, *VALIDATION_WINDOWS))
         if len(pairs) > most:
-            # One from each of `most` equal stretches: a fixed stride could keep meeting the same series or weekday.
-            edges = np.linspace(0, len(pairs), most + 1).astype(int)
-            pairs = pairs[np.argsort(pairs[:, 1], kind="stable")][
-                np.random.default_rng(0).integers(edges[:-1], edges[1:])
-            ]
+            pairs = pairs[np.argsort(pairs[:, 1], kind="stable")][evenly(len(pairs), most)]
         return self.windows.place(pairs)
 
     @torch.no_grad()

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from tccast.core.history import History
+from tccast.core.series import spans
 from tccast.models.training.encoding import Encoding
 from tccast.models.training.step import Batch
 from tccast.nets.inputs import Inputs, Shape
@@ -27,7 +28,7 @@ class Windows:
         self._learnable = self._grouped(present & encoding.trained[:, None])[..., : encoding.outputs]
         self._values = self._tensor(self._grouped(encoding.z_scores(history.filled)))
         self._observed = self._tensor(self._learnable)
-        starts = np.where(present.any(axis=1), present.argmax(axis=1), history.steps)
+        starts = spans(history.values)[0][encoding.rows]
         self._starts = self._tensor(self._grouped(starts[:, None]), torch.int64)
         self._least_scale = self._tensor(self._grouped(encoding.least_scale[:, None]))
         self._variables = {

@@ -1,7 +1,6 @@
 """Tensor shapes and receptive fields, worked out without building a network, for pictures."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from tccast.nets.tcct.architecture import Architecture, distilling_taps, halved
 
@@ -14,7 +13,6 @@ class Stage:
 
     name: str  # the module's path in the network; "past" and "start" are the inputs
     title: str
-    side: Literal["encoder", "decoder"]
     steps: int
     channels: int
     sources: tuple[str, ...] = ()  # the stages that feed it
@@ -33,15 +31,15 @@ def stages(architecture: Architecture) -> list[Stage]:
     """Every stage, after those that feed it."""
     lookback, width = architecture.lookback, architecture.width
     path = [
-        Stage("past", "Lookback", "encoder", lookback, architecture.inputs),
-        Stage("encoder_embedding", "Embedding", "encoder", lookback, width, ("past",)),
+        Stage("past", "Lookback", lookback, architecture.inputs),
+        Stage("encoder_embedding", "Embedding", lookback, width, ("past",)),
     ]
     ends = []
     for index, (blocks, steps) in enumerate(architecture.stacks):
         path += _stack_stages(architecture, f"encoder.stacks.{index}", blocks, steps)
         ends.append(path[-1])
     title = "Joined along time" if len(ends) > 1 else "Encoder output"
-    path.append(Stage("encoder", title, "encoder", sum(end.steps for end in ends), width, tuple(e.name for e in ends)))
+    path.append(Stage("encoder", title, sum(end.steps for end in ends), width, tuple(e.name for e in ends)))
     return path + _decoder_stages(architecture)
 
 
@@ -71,16 +69,16 @@ def _stack_stages(architecture: Architecture, name: str, blocks: int, steps: int
         if index and architecture.distils:
             title = f"Causal distilling, dilation {2 ** (index - 1)}" if architecture.dilated else "Distilling"
             steps = halved(steps)
-            path.append(Stage(f"{name}.distilling.{index - 1}", title, "encoder", steps, width, (source,)))
+            path.append(Stage(f"{name}.distilling.{index - 1}", title, steps, width, (source,)))
             source = path[-1].name
         title = f"{architecture.block_title} block"
-        path.append(Stage(f"{name}.blocks.{index}", title, "encoder", steps, width, (source,)))
+        path.append(Stage(f"{name}.blocks.{index}", title, steps, width, (source,)))
         source = path[-1].name
         outputs.append(source)
     if architecture.passthrough and blocks > 1:
         channels, fold = width * sum(architecture.folds(blocks)), f"{name}.passthrough.fold"
-        path.append(Stage(fold, "Passthrough", "encoder", steps, channels, tuple(outputs)))
-        path.append(Stage(f"{name}.passthrough.transition", "Transition", "encoder", steps, width, (fold,)))
+        path.append(Stage(fold, "Passthrough", steps, channels, tuple(outputs)))
+        path.append(Stage(f"{name}.passthrough.transition", "Transition", steps, width, (fold,)))
     return path
 
 
@@ -88,11 +86,11 @@ def _decoder_stages(architecture: Architecture) -> list[Stage]:
     horizon, width = architecture.horizon, architecture.width
     steps = architecture.start_token + horizon
     path = [
-        Stage("start", "Start token and placeholders", "decoder", steps, architecture.inputs),
-        Stage("decoder_embedding", "Embedding", "decoder", steps, width, ("start",)),
+        Stage("start", "Start token and placeholders", steps, architecture.inputs),
+        Stage("decoder_embedding", "Embedding", steps, width, ("start",)),
     ]
     title = f"Masked {architecture.block_title} and cross-attention block"
     for index in range(architecture.decoder_blocks):
         rows = horizon if index == architecture.decoder_blocks - 1 else steps
-        path.append(Stage(f"decoder.{index}", title, "decoder", rows, width, (path[-1].name, "encoder")))
-    return [*path, Stage("projection", "Forecast", "decoder", horizon, architecture.outputs, (path[-1].name,))]
+        path.append(Stage(f"decoder.{index}", title, rows, width, (path[-1].name, "encoder")))
+    return [*path, Stage("projection", "Forecast", horizon, architecture.outputs, (path[-1].name,))]

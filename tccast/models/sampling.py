@@ -1,16 +1,12 @@
-"""Which windows the regression models learn from, so that their work stays bounded on any panel."""
+"""Which windows a model learns from or is checked on, so that its work stays bounded on any panel."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
+from tccast.core.series import slices
+
 CHUNK_CELLS = 1_000_000  # series x steps worked on at once
-
-
-def spans(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each series' first observed step, and the step after its last. A series with no value gets (steps, steps)."""
-    observed, steps = ~np.isnan(values), values.shape[1]
-    return np.where(observed.any(axis=1), observed.argmax(axis=1), steps), steps - observed[:, ::-1].argmax(axis=1)
 
 
 def evenly(count: int, most: int, seed: int = 0) -> np.ndarray:
@@ -33,8 +29,7 @@ def draw(low: np.ndarray, high: np.ndarray, most: int, seed: int = 0) -> tuple[n
 
 def chunks(rows: np.ndarray, cells: int) -> Iterator[np.ndarray]:
     """`rows`, a few at a time, when each needs `cells` numbers."""
-    size = max(1, CHUNK_CELLS // cells)
-    return (rows[start : start + size] for start in range(0, len(rows), size))
+    return (rows[part] for part in slices(len(rows), CHUNK_CELLS // cells))
 
 
 def positions(rows: np.ndarray, chunk: np.ndarray) -> np.ndarray:
