@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from benchmarks.contest import HEADERS, Contest, Outcome, cells, contest_on, times
 from benchmarks.printing import print_table
 from benchmarks.tasks import TASKS, MissingData
-from tccast.core.processes import usable_cores
 from tccast.models.boosting import TREE_SHAPE, Boosting
 from tccast.models.chronos import Chronos2
 from tccast.models.chronos_weights import locate
@@ -31,10 +30,7 @@ def table(title: str, tasks: Sequence[str], rows: Callable[[Contest], Rows], mor
 def classical(tasks: Sequence[str] = ("pharmacy", "nn5", "air", "monthly", "m4", "etth2")) -> None:
     def rows(contest: Contest) -> Rows:
         for model in ("sarima", "holt_winters", "theta"):
-            peer = contest.peer("statsforecast", model=model, jobs=usable_cores())
-            if peer.seconds < 5:  # starting its processes can cost more than they save
-                peer = min(peer, contest.peer("statsforecast", model=model, jobs=1), key=lambda one: one.seconds)
-            yield [model, *cells(contest.ours(model), peer)]
+            yield [model, *cells(contest.ours(model), contest.peer("statsforecast", threaded=True, model=model))]
 
     table("Beside statsforecast", tasks, rows)
 
@@ -53,7 +49,7 @@ def lightgbm(tasks: Sequence[str] = ("m4", "chain", "monthly", "sparse")) -> Non
         ours = contest.ours("lightgbm")
         trees = {"num_leaves": model.leaves, "learning_rate": model.learning_rate, **TREE_SHAPE}
         trees |= {"n_estimators": max(1, ours.details["trees"])}
-        peer = contest.peer("mlforecast", trees=trees, threads=usable_cores())
+        peer = contest.peer("mlforecast", threaded=True, trees=trees)
         outside = (one.seconds - one.details["boosting_seconds"] for one in (ours, peer))
         yield ["lightgbm", *cells(ours, peer), ours.details["trees"], *times(*outside)]
 

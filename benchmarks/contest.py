@@ -1,9 +1,11 @@
 """One task, done in turn by `tccast compare` and by a peer: the same file, cores and scoring code."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -17,10 +19,12 @@ from benchmarks.processes import Usage, run, run_tccast
 from benchmarks.tasks import Task, empty_workspace
 from tccast.core.history import outcomes
 from tccast.core.options import TaskOptions
+from tccast.core.processes import usable_cores
 from tccast.evaluation.metrics import Errors, naive_scales, score
 from tccast.evaluation.planning import plan
 
 PEERS = Path(__file__).parent / "peers"
+QUICK_SECONDS, MOST_TRIES = 5, 3
 HEADERS = (
     *("Seconds", "Peer's", "Speed-up"),
     *("From start", "Peer's", "Speed-up"),
@@ -46,6 +50,16 @@ def cells(ours: Outcome, peer: Outcome) -> list[str]:
     ]
 
 
+def fastest(*ways: Callable[[], Outcome]) -> Outcome:
+    """The ways are taken in turn while they are quick, since short timings are the noisy ones."""
+    tries: list[Outcome] = []
+    for way in islice(cycle(ways), max(MOST_TRIES, 2 * len(ways))):
+        tries.append(way())
+        if tries[0].seconds > QUICK_SECONDS:
+            break
+    return min(tries, key=lambda outcome: outcome.seconds)
+
+
 def times(ours: float, peer: float) -> list[str]:
     return [f"{ours:.2f}", f"{peer:.2f}", f"{peer / ours:.1f}x"]
 
@@ -63,6 +77,14 @@ class Contest:
         self.task = plan(self.dataset, TaskOptions(**task.options))
 
     def ours(self, model: str, **settings: object) -> Outcome:
+        return fastest(partial(self._ours, model, settings))
+
+    def peer(self, name: str, threaded: bool = False, **settings: object) -> Outcome:
+        """A `threaded` peer is tried on all cores and on one, since starting workers can cost more than they save."""
+        counts = (usable_cores(), 1) if threaded else (usable_cores(),)
+        return fastest(*(partial(self._peer, name, settings | {"cores": count}) for count in counts))
+
+    def _ours(self, model: str, settings: dict[str, object]) -> Outcome:
         options = [f"--{name}={value}" for name, value in self.options.items()]
         options += [f"--set={model}.{name}={value}" for name, value in settings.items()]
         with empty_workspace():
@@ -70,7 +92,7 @@ class Contest:
             row = tccast.Run.open(json.loads(usage.output)["run"]).state().finished(model)
             return Outcome(row.seconds, usage, row.metric("mase"), row.results[0].costs.details)
 
-    def peer(self, name: str, **settings: object) -> Outcome:
+    def _peer(self, name: str, settings: dict[str, object]) -> Outcome:
         dataset, task = self.dataset, self.task
         request = task.model_dump(include={"horizon", "lookback", "season", "levels"}) | settings
         request |= {"frequency": dataset.grid.frequency, "origins": dataset.stamps[task.origins].astype(str).tolist()}

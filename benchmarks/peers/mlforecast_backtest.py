@@ -32,7 +32,7 @@ def backtest(task: Request) -> object:
             season: [SeasonalRollingMean(season, cycles)],
         },
         date_features=CALENDAR.get(task.frequency, ["hour", "dayofweek"]),
-        num_threads=task.threads,
+        num_threads=task.cores,
         target_transforms=[LocalStandardScaler()],
     )
     forecasts = in_order(engine.cross_validation(task.table, len(task.origins), task.horizon, refit=False))

@@ -13,7 +13,7 @@ MODELS = {
 
 def backtest(task: Request) -> object:
     fallback = SeasonalNaive(task.season)  # its ARIMA raises on some short series
-    engine = StatsForecast([MODELS[task.model](task.season)], task.frequency, task.jobs, fallback)
+    engine = StatsForecast([MODELS[task.model](task.season)], task.frequency, task.cores, fallback)
     windows = {"n_windows": len(task.origins), "step_size": task.horizon, "refit": False}
     return in_order(engine.cross_validation(task.horizon, task.table, **windows))
 

@@ -7,7 +7,7 @@ from typing import Self
 
 import psutil
 
-SAMPLE_SECONDS = 0.01
+SAMPLE_SECONDS = (0.01, 0.05)  # at first, and after a second: each sample holds up the work's threads
 CHILDREN_SECONDS = 0.25  # finding children reads the whole process table
 
 
@@ -32,8 +32,8 @@ class PeakMemory:
         return (self._peak - self._baseline) / 2**20
 
     def _sample(self) -> None:
-        children, checked = 0, time.monotonic()
-        while not self._done.wait(SAMPLE_SECONDS):
+        children, checked, started = 0, time.monotonic(), time.monotonic()
+        while not self._done.wait(SAMPLE_SECONDS[time.monotonic() - started > 1]):
             if time.monotonic() - checked > CHILDREN_SECONDS:
                 children, checked = self._children_bytes(), time.monotonic()
             self._peak = max(self._peak, self._process.memory_info().rss + children)
