@@ -31,6 +31,7 @@ CONTEXT_HELP = "The most past steps to read. Time grows with it."
 
 class Chronos(Model):
     libraries = ("torch", "safetensors.torch")
+    holds_out = True  # it learns nothing, so the weights that are loaded also serve to rehearse
     architecture: ClassVar[str]
     step_seconds: ClassVar[float]  # roughly, for each step that it reads
 
