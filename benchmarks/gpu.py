@@ -1,6 +1,5 @@
 """The training step on a CUDA device, beside a plain float32 loop over the same network and windows."""
 
-import gc
 import statistics
 import time
 from collections.abc import Callable
@@ -59,8 +58,8 @@ def plain_loop(run: Training) -> Learn:
     return learn
 
 
-def measure(run: Training, learn: Learn) -> tuple[float, float]:
-    """Milliseconds a step, as the median of several rounds, and the most megabytes reserved."""
+def step_milliseconds(run: Training, learn: Learn) -> float:
+    """The median of several rounds."""
     batches, rate = run.batches(), run.model.learning_rate
 
     def seconds(steps: int) -> float:
@@ -70,26 +69,23 @@ def measure(run: Training, learn: Learn) -> tuple[float, float]:
         torch.cuda.synchronize()
         return time.perf_counter() - started
 
-    gc.collect()
-    torch.cuda.empty_cache()
-    torch.cuda.reset_peak_memory_stats()
     seconds(WARM_UP)
     median = statistics.median(seconds(STEPS) for _ in range(ROUNDS))
-    return 1000 * median / STEPS, torch.cuda.max_memory_reserved() / 2**20
+    return 1000 * median / STEPS
 
 
 def row(name: str, effort: Effort) -> list[object]:
     run = training(name, effort, precision="float32")
-    plain_ms, plain_mb = measure(run, plain_loop(run))
+    plain_ms = step_milliseconds(run, plain_loop(run))
     run = training(name, effort)
-    ms, mb = measure(run, run.learn)
+    ms = step_milliseconds(run, run.learn)
     times = (f"{ms:.2f}", f"{plain_ms:.2f}", f"{plain_ms / ms:.1f}x")
-    return [name, effort, precision_name(run.step.precision), *times, f"{mb:.0f}", f"{plain_mb:.0f}"]
+    return [name, effort, precision_name(run.step.precision), *times]
 
 
 def main() -> None:
     print_table(
         f"One training step on {device_name(choose_device('cuda'))}, torch {torch.__version__}",
-        ["Model", "Effort", "Precision", "ms", "Plain ms", "Speed-up", "MB", "Plain MB"],
+        ["Model", "Effort", "Precision", "ms", "Plain ms", "Speed-up"],
         (row(name, effort) for effort in ("quick", "paper") for name in MODELS),
     )

@@ -43,7 +43,7 @@ class NetworkModel(PanelModel):
     libraries = ("torch",)
     holds_out = True
     seeded = True
-    # The width from which bfloat16 was measured to be faster, if that is not the usual one.
+    # The width from which bfloat16 was measured to be faster on a CPU, if that is not the usual one.
     bfloat16_width: ClassVar[int | None] = None
     # Roughly what one step of one window adds to training, at width 64.
     token_seconds: ClassVar[float] = 3e-6

@@ -28,10 +28,10 @@ def choose_device(name: str = "auto") -> torch.device:
 def choose_precision(name: str, device: torch.device, width: int, narrowest: int | None = None) -> torch.dtype:
     """The named precision; for "auto", bfloat16 only where it is the faster for a network of this width.
 
-    `narrowest` is the width from which it pays for this kind of network, if that is not the usual one.
+    `narrowest` is the width from which it pays on a CPU for this kind of network, if that is not the usual one.
     """
     if name == "auto":
-        wide = width >= (narrowest or NARROWEST_FOR_BFLOAT16)
+        wide = width >= (narrowest if narrowest and device.type == "cpu" else NARROWEST_FOR_BFLOAT16)
         return torch.bfloat16 if wide and has_bfloat16_units(device) else torch.float32
     return {"float32": torch.float32, "bfloat16": torch.bfloat16}[name]
 

@@ -1,6 +1,7 @@
 """Repeats GPU work as a CUDA graph: one launch in place of the hundreds that keep a small network waiting."""
 
 from collections.abc import Callable
+from functools import cache
 
 import torch
 from torch import Tensor
@@ -21,6 +22,12 @@ def warmed(work: Callable[[], Tensor], device: torch.device) -> Callable[[], Ten
     return replay
 
 
+@cache
+def _recording_stream(device: torch.device) -> torch.cuda.Stream:
+    """Shared, since cuBLAS keeps 64 MB for good on each stream that it has met."""
+    return torch.cuda.Stream(device)
+
+
 class Replay:
     """Stands in for a function of numbers and of tensors with fixed shapes. Each result is valid until the next call.
 
@@ -29,7 +36,7 @@ class Replay:
 
     def __init__(self, work: Callable[..., Tensor], device: torch.device) -> None:
         self.work, self.device = work, device
-        self.stream, self.graph = torch.cuda.Stream(device), torch.cuda.CUDAGraph()
+        self.stream, self.graph = _recording_stream(device), torch.cuda.CUDAGraph()
         self.calls = 0
         self.slots: list[Tensor] = []  # the addresses from which the graph reads its arguments
 

@@ -106,6 +106,8 @@ class Bench:
             return self._forward(network, batch)
 
         # The counted and the weighed pass are also the warm-up.
+        if self.device.type == "cuda":
+            learn()  # or the first point would be charged for cuBLAS's workspace
         added = added_peak(learn, self.device)
         step_ms, step_spread_ms = self._time(learn)
         network.eval()

@@ -7,6 +7,8 @@ from torch.nn.utils import parameters_to_vector
 from tccast.models.lstm import Lstm
 from tccast.models.training.trainer import learner
 from tccast.nets.replay import EAGER_CALLS, Replay
+from tccast.profiling.measure import measure
+from tccast.profiling.points import Probe
 from tests.builders import evaluate
 from tests.networks.preparing import NAMES, panel, prepared, step_and_windows
 
@@ -73,17 +75,36 @@ def test_a_users_network_is_not_replayed_and_so_may_read_values_back():
     assert len(seen) > 20
 
 
-def test_a_full_gpu_gives_smaller_batches():
-    model, history, context = prepared("tcct_3", device="cuda", width=512, batch=256, steps=8)
+@pytest.mark.parametrize("share", [0.3, 0.5, 0.7])
+def test_a_full_gpu_gives_smaller_batches(share):
+    """The share decides whether memory runs out in the first steps, or later."""
+    sizes = {"width": 256, "layers": 8, "batch": 256, "steps": 8, "precision": "float32"}
+    model, history, context = prepared("temporal_transformer", device="cuda", **sizes)
+    torch.cuda.empty_cache()
     torch.cuda.reset_peak_memory_stats()
     model.fit(history, context)
-    needed = torch.cuda.max_memory_reserved()
+    needed, whole = torch.cuda.max_memory_reserved(), context.details["batch"]
     torch.cuda.empty_cache()
     held = torch.cuda.memory_reserved()
-    torch.cuda.set_per_process_memory_fraction((held + 0.6 * (needed - held)) / torch.cuda.mem_get_info()[1])
+    torch.cuda.set_per_process_memory_fraction((held + share * (needed - held)) / torch.cuda.mem_get_info()[1])
     try:
         model.fit(history, context)
     finally:
         torch.cuda.set_per_process_memory_fraction(1.0)
-    assert context.details["batch"] < 256
+    assert context.details["batch"] < whole
     assert any("ran out of memory" in note for note in context.notes)
+
+
+def test_fitting_again_and_again_keeps_no_memory():
+    model, history, context = prepared("lstm", device="cuda", steps=8)
+    held = []
+    for _ in range(4):
+        model.fit(history, context)
+        held.append(torch.cuda.memory_allocated())
+    assert held[3] <= held[1]
+
+
+def test_a_longer_input_takes_more_memory_on_the_curves():
+    short, long = (measure(Probe(model="tcct_3", length=length, batch=32, device="cuda")) for length in (96, 3072))
+    assert short.device.startswith("cuda")
+    assert short.step_ms and short.inference_ms and long.peak_mb > 10 * short.peak_mb
