@@ -4,9 +4,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import Field
 
-from tccast.core.model import Input
 from tccast.core.options import Effort
-from tccast.models.network import COURSE_RECIPE, EVERY_INPUT, NetworkModel, with_default
+from tccast.models.network import COURSE_RECIPE, CourseModel, with_default
 
 if TYPE_CHECKING:
     from torch import nn
@@ -14,9 +13,8 @@ if TYPE_CHECKING:
     from tccast.nets.inputs import Shape
 
 
-class Lstm(NetworkModel):
+class Lstm(CourseModel):
     replayable = True
-    bfloat16_width = 64
     efforts: ClassVar[dict[Effort, dict[str, Any]]] = {
         "standard": {"steps": 1500, "batch": 64, "learning_rate": 5e-3},
         "paper": COURSE_RECIPE,
@@ -26,12 +24,6 @@ class Lstm(NetworkModel):
     dropout: float = with_default("dropout", 0.2)
     growth: float = with_default("growth", 3.0)
     learning_rate: float = with_default("learning_rate", 1e-2)
-    clip: float | None = with_default("clip", 1.0)
-    covariates: bool = Field(False, description="Also read the calendar, holidays and the declared covariates.")
-
-    @property
-    def uses(self) -> frozenset[Input]:
-        return EVERY_INPUT if self.covariates else frozenset()
 
     def build(self, shape: "Shape") -> "nn.Module":
         from tccast.nets.lstm import LstmNetwork

@@ -122,6 +122,19 @@ class NetworkModel(PanelModel):
         return train(self, history, context)
 
 
+class CourseModel(NetworkModel):
+    """What the course module's two networks share. They read only the series, unless asked."""
+
+    bfloat16_width = 64
+
+    clip: float | None = with_default("clip", 1.0)
+    covariates: bool = Field(False, description="Also read the calendar, holidays and the declared covariates.")
+
+    @property
+    def uses(self) -> frozenset[Input]:
+        return EVERY_INPUT if self.covariates else frozenset()
+
+
 class AttentionModel(NetworkModel):
     """A network with multi-head attention."""
 

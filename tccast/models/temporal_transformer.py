@@ -4,9 +4,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import Field
 
-from tccast.core.model import Input
 from tccast.core.options import Effort
-from tccast.models.network import COURSE_RECIPE, EVERY_INPUT, AttentionModel, with_default
+from tccast.models.network import COURSE_RECIPE, AttentionModel, CourseModel, with_default
 
 if TYPE_CHECKING:
     from torch import nn
@@ -14,10 +13,9 @@ if TYPE_CHECKING:
     from tccast.nets.inputs import Shape
 
 
-class TemporalTransformer(AttentionModel):
+class TemporalTransformer(CourseModel, AttentionModel):
     replayable = True
     token_seconds = 6e-6
-    bfloat16_width = 64
     efforts: ClassVar[dict[Effort, dict[str, Any]]] = {
         "standard": {"steps": 1500, "batch": 64, "learning_rate": 3e-3, "dropout": 0.05},
         "paper": COURSE_RECIPE,
@@ -27,12 +25,6 @@ class TemporalTransformer(AttentionModel):
     dropout: float = with_default("dropout", 0.0)
     growth: float = with_default("growth", 5.0)
     learning_rate: float = with_default("learning_rate", 6e-3)
-    clip: float | None = with_default("clip", 1.0)
-    covariates: bool = Field(False, description="Also read the calendar, holidays and the declared covariates.")
-
-    @property
-    def uses(self) -> frozenset[Input]:
-        return EVERY_INPUT if self.covariates else frozenset()
 
     def build(self, shape: "Shape") -> "nn.Module":
         from tccast.nets.temporal_transformer import TemporalTransformerNetwork
