@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from itertools import compress
 from pathlib import Path
 from unittest.mock import patch
 
@@ -41,9 +40,7 @@ def from_mirror(name: str) -> tccast.Dataset:
 
 
 def monthly_chain() -> tccast.Dataset:
-    """The stores that were open throughout, summed by month."""
     chain = tccast.load("pharmacy-chain")
-    chain = chain.select(list(compress(chain.series, ~np.isnan(chain.values).any(axis=1))))
     firsts = np.flatnonzero(chain.stamps.day == 1)
     totals = np.add.reduceat(chain.values, firsts, axis=1)
     return tccast.Dataset(chain.series, totals, Grid(start=str(chain.stamps[firsts[0]].date()), frequency="MS"))

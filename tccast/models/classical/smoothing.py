@@ -44,8 +44,8 @@ def best_weights(values: np.ndarray) -> np.ndarray:
     def losses(places: np.ndarray) -> np.ndarray:
         return np.hstack([best_start(values, weights[:, None])[1] for weights in _on_scale(places).T])
 
-    places = losses(np.tile(np.arange(len(WEIGHTS)), (len(values), 1)))
-    places, least = places.argmin(axis=1, keepdims=True) * 1.0, places.min(axis=1, keepdims=True)
+    found = losses(np.tile(np.arange(len(WEIGHTS)), (len(values), 1)))
+    places, least = found.argmin(axis=1, keepdims=True), found.min(axis=1, keepdims=True)
     for halving in range(1, HALVINGS + 1):
         trials = places + np.array([0, -1, 1]) / 2**halving
         found = np.hstack([least, losses(trials[:, 1:])])

@@ -10,14 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from tccast.core.forecast import Forecast
 from tccast.core.history import History
 from tccast.core.model import Forecaster
-from tccast.core.series import (
-    centred,
-    first_steps,
-    means_by_position,
-    observed_counts,
-    slopes,
-    varies,
-)
+from tccast.core.series import centred, means_by_position, observed_counts, slopes, spans, varies
 from tccast.models.classical.panel import in_chunks
 from tccast.models.classical.smoothing import best_start, best_weights, smooth
 
@@ -54,9 +47,8 @@ class Pattern:
     def restored(self, levels: np.ndarray, steps: np.ndarray) -> np.ndarray:
         """From levels [series, origins] to their forecasts of steps [origins, horizon]."""
         positions = steps % self.factors.shape[1]
-        return (levels[..., None] + self.drift[..., None] * steps) * self.factors[:, positions] + self.offsets[
-            :, positions
-        ]
+        trend = levels[..., None] + self.drift[..., None] * steps
+        return trend * self.factors[:, positions] + self.offsets[:, positions]
 
 
 def is_seasonal(values: np.ndarray, season: int) -> np.ndarray:
@@ -78,9 +70,8 @@ def _moving_average(values: np.ndarray, season: int) -> np.ndarray:
         np.convolve(part.ravel(), kernel, "same").reshape(values.shape)
         for part in (np.nan_to_num(values), ~np.isnan(values))
     )
-    inside = (steps >= first_steps(values)[:, None] + edge) & (
-        steps[::-1] >= first_steps(values[:, ::-1])[:, None] + edge
-    )
+    starts, ends = spans(values)
+    inside = (steps >= starts[:, None] + edge) & (steps < ends[:, None] - edge)
     return totals / np.where(inside & (weights > 0), weights, np.nan)
 
 
