@@ -40,6 +40,11 @@ def keep_only(page, *titles):
     expect(page.get_by_text(f"{len(titles) + 1} models, roughly")).to_be_visible()
 
 
+def chart(page, key):
+    """When a chart's data changes, Streamlit keeps a hidden copy of the old one until the rerun ends."""
+    return page.locator(f".st-key-{key}").filter(visible=True)
+
+
 def comparison(page):
     return page.locator(".st-key-comparison")
 
@@ -48,12 +53,11 @@ def expect_three_panels(page, rows):
     """Filled, side by side, and on the first screen."""
     expect(comparison(page).get_by_role("row", name=re.compile(r"\d+% .* s .*B"))).to_have_count(rows)
     expect(page.get_by_text("Measured here")).to_be_visible()
-    charts = {
-        name: page.locator(f".st-key-{name}[data-stale=false]") for name in ("forecast", "memory_curve", "time_curve")
-    }
-    for chart in charts.values():
-        expect(chart.locator(".scatterlayer .trace").nth(2)).to_be_attached()
-        expect(chart).to_be_in_viewport(ratio=0.95)
+    settled(page)
+    charts = {name: chart(page, name) for name in ("forecast", "memory_curve", "time_curve")}
+    for drawn in charts.values():
+        expect(drawn.locator(".scatterlayer .trace").nth(2)).to_be_attached()
+        expect(drawn).to_be_in_viewport(ratio=0.95)
     forecast, table, curve = (
         one.bounding_box() for one in (charts["forecast"], comparison(page), charts["time_curve"])
     )

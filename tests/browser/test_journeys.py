@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import tccast
-from tests.browser.actions import button, comparison, enter, keep_only, open_tab, pick, settled, upload
+from tests.browser.actions import button, chart, comparison, enter, keep_only, open_tab, pick, settled, upload
 from tests.builders import seasonal_values
 
 HOSTILE = "<img src=x onerror=alert(1)> **bold** [link](x)"
@@ -33,7 +33,7 @@ def test_names_stay_text_from_the_upload_to_the_report(page, tmp_path):
     frame = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=200), HOSTILE: seasonal_values(1, 200)[0]})
     frame.to_csv(tmp_path / "names.csv", index=False)
     upload(page, tmp_path / "names.csv")
-    expect(page.locator(".st-key-series .ytitle")).to_have_text(HOSTILE)
+    expect(chart(page, "series").locator(".ytitle")).to_have_text(HOSTILE)
     button(page, "Choose models").click()
     keep_only(page, "Linear")
     button(page, "Start").click()

@@ -10,7 +10,17 @@ from playwright.sync_api import expect
 
 import tccast
 from tccast.ui.shell import PAGES
-from tests.browser.actions import button, comparison, enter, expect_three_panels, keep_only, pick, settled, upload
+from tests.browser.actions import (
+    button,
+    chart,
+    comparison,
+    enter,
+    expect_three_panels,
+    keep_only,
+    pick,
+    settled,
+    upload,
+)
 from tests.builders import seasonal_values
 
 
@@ -27,7 +37,7 @@ def test_an_upload_is_compared_and_a_reload_during_training_loses_nothing(page, 
     page.reload()
     button(page, "Choose models").click()
     button(page, "Start").click()
-    expect(page.locator(".st-key-live_loss")).to_be_visible()
+    expect(chart(page, "live_loss")).to_be_visible()
     address = page.url
     page.reload()
     expect(button(page, "Cancel")).to_be_visible()
