@@ -20,7 +20,8 @@ class HoltWinters(Model):
     )
     damped: bool = Field(False, description="Let the trend fade over the horizon.")
     criterion: Literal["horizon", "likelihood"] = Field(
-        "horizon", description="horizon prefers weights that forecast whole training horizons clearly better."
+        "horizon",
+        description="horizon prefers weights that forecast whole training horizons better, or are steadier.",
     )
     training_steps: int = Field(20_000, ge=1000, le=10_000_000, description="Estimate on at most this many steps.")
 

@@ -7,7 +7,7 @@ from statsmodels.tsa.exponential_smoothing.ets import ETSModel
 from tccast.core.errors import Unsuitable
 from tccast.models.classical.winters_choice import estimate
 from tccast.models.classical.winters_estimation import Additive, estimate_additive
-from tccast.models.classical.winters_recursion import LEVEL, SEASON, SHARES, TREND, Recursion, weights
+from tccast.models.classical.winters_recursion import LEVEL, SEASON, SHARES, TREND, Recursion, share_bounds, weights
 from tccast.models.holt_winters import HoltWinters
 from tests.builders import dataset_of, evaluate
 from tests.classical.fitting import fit_and_predict
@@ -79,8 +79,9 @@ def test_with_gaps_and_a_late_start_the_estimated_error_is_that_of_the_plain_rec
 def test_short_series_estimated_in_step_reach_the_peaks_of_their_own_searches():
     values = np.array([series("additive", 80, seed) for seed in range(6)])
     values[1, :9] = values[2, 30:33] = np.nan
-    alone = [Additive(row, 7).estimate(damped=False)[1] for row in values]
-    assert estimate_additive(values, 7, damped=False)[1] == pytest.approx(alone, rel=0.005)
+    bounds = share_bounds(7, damped=False)
+    alone = [Additive(row, 7).estimate(bounds)[1] for row in values]
+    assert estimate_additive(values, 7, bounds)[1] == pytest.approx(alone, rel=0.005)
 
 
 def test_a_short_series_far_from_zero_is_forecast_as_it_would_be_near_zero():
@@ -141,3 +142,23 @@ def test_on_smooth_data_with_a_drifting_season_the_horizon_beats_the_likelihood_
 
 def test_where_the_model_is_right_the_likeliest_weights_are_kept():
     assert not estimate(series("additive", steps=500)[None], 7, "additive", False, horizon=14)[0][0].from_grid
+
+
+def test_on_three_seasons_a_passing_wave_at_the_end_is_not_taken_for_a_new_trend():
+    steps = np.arange(42)
+    values = 100 + 20 * np.sin(steps * np.pi / 6) + np.random.default_rng(0).normal(0, 2, (40, 42))
+    values[:, 33:36] += [4, 9, 15]
+    by_default, by_likelihood = (
+        fit_and_predict(HoltWinters(criterion=criterion), dataset_of(values, "MS"), [36], 6, season=12)[1].point[0]
+        for criterion in ("horizon", "likelihood")
+    )
+    assert np.abs(by_default - values[:, 36:]).mean() < 0.7 * np.abs(by_likelihood - values[:, 36:]).mean()
+
+
+@pytest.mark.parametrize(("season", "cycles"), [(7, 4), (52, 3)])
+def test_a_short_series_whose_level_has_clearly_moved_is_still_followed(season, cycles):
+    steps = np.arange(season * cycles)
+    values = 100 + 10 * np.sin(2 * np.pi * steps / season) + 30 * (steps > 0.7 * len(steps))
+    values += np.random.default_rng(0).normal(0, 0.5, len(steps))
+    fit = estimate(values[None], season, "additive", False, horizon=season)[0][0]
+    assert weights(fit.parameters[SHARES], season)[0] > 0.8

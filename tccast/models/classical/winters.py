@@ -35,7 +35,7 @@ def fit_winters(history: History, context: Context, form: str, damped: bool, hor
     if tuned := sum((multiplicative or additive).from_grid for additive, multiplicative in fits):
         context.note(
             f"In {tuned} of {len(fits)} series the weights are not the most likely ones: others forecast whole "
-            "horizons of the training data clearly better."
+            "horizons of the training data better."
         )
     return WintersForecaster(fits, scale, context)
 

@@ -2,6 +2,7 @@
 
 The likelihood looks one step ahead. On smooth data its peak follows every value and freezes the season, which forecasts
 a long horizon badly. So the peak has to hold its own against a grid of weights, on whole horizons of the training data.
+On a few seasons of data the peak is often chance, and extrapolates the last wiggle. There, steadier fits have a lead.
 """
 
 from dataclasses import dataclass, replace
@@ -16,9 +17,13 @@ from tccast.models.classical.winters_estimation import estimate_additive, estima
 from tccast.models.classical.winters_recursion import SEASON, SHARES, Recursion, share_bounds, variance_growth
 
 GRID = tuple(product((0.003, 0.02, 0.06, 0.15, 0.4, 0.8), (0.0,), (0.03, 0.15, 0.4, 0.9), (0.9,)))
-HANDICAP = 1.05  # on the grid's errors, so that chance does not unseat the peak
-TRIAL_ORIGINS, TRIAL_STEPS = 100, 24  # about how many origins, and steps of each horizon, are tried
+HANDICAP = 1.01  # on the grid's errors, so that chance does not unseat the peak
+TRIAL_ORIGINS, TRIAL_STEPS = 300, 24  # about how many origins, and steps of each horizon, are tried
 FEWEST_HORIZONS = 3  # in the training data, for the trial to count
+SHORT = 5  # values to a parameter
+# Which shares are held at zero, and what must be gained over holding them all, in twice the log-likelihood.
+STEADIER = (((True, True, True, False), 0), ((False, True, False, False), 4))
+FREE_PRICE, MULTIPLICATIVE_PRICE = 12, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,46 +40,74 @@ class WintersFit:
         return cls(parameters, squared_error / max(values - len(parameters) + 1, values / 4), squared_error)
 
 
+ByRow = dict[int, WintersFit]
 Forms = tuple[WintersFit, WintersFit | None]  # additive, and multiplicative where that is the one to use
 
 
 def estimate(values: np.ndarray, season: int, form: str, damped: bool, horizon: int | None = None) -> list[Forms]:
     """Without a horizon, by likelihood alone. The forms have as many parameters, so the smaller error decides."""
+    bounds = share_bounds(season, damped)
+    additive, multiplicative = _most_likely(values, season, form, bounds)
+    if horizon is not None:
+        short = np.flatnonzero(observed_counts(values) < SHORT * (season + 4))
+        if len(short):
+            _prefer_steadier(values, short, season, form, bounds, (additive, multiplicative))
+        additive = _after_trial(values, additive, False, bounds, horizon)
+        multiplicative = _after_trial(values, multiplicative, True, bounds, horizon)
+    wins = {row for row, fit in multiplicative.items() if form != "auto" or fit.loss < additive[row].loss - 1e-9}
+    return [(fit, multiplicative[row] if row in wins else None) for row, fit in additive.items()]
+
+
+def _most_likely(values: np.ndarray, season: int, form: str, bounds: np.ndarray) -> tuple[ByRow, ByRow]:
+    """The additive fits, and the multiplicative ones of the series that may have one."""
     counts = observed_counts(values)
-    peaks, errors = estimate_additive(values, season, damped)
-    additive = _after_trial(values, list(map(WintersFit.most_likely, peaks, errors, counts)), False, damped, horizon)
-    chosen: list[WintersFit | None] = [None] * len(values)
+    peaks, errors = estimate_additive(values, season, bounds)
+    additive = dict(enumerate(map(WintersFit.most_likely, peaks, errors, counts)))
     rows = np.flatnonzero(np.nanmin(values, axis=1) > 0)
-    if len(rows) and season > 1 and form != "additive":
-        estimates = estimate_in_step(values[rows], peaks[rows, SHARES], season, True, damped)
-        fits = list(map(WintersFit.most_likely, *estimates, counts[rows]))
-        for row, fit in zip(rows, _after_trial(values[rows], fits, True, damped, horizon), strict=True):
-            if form == "multiplicative" or fit.loss < additive[row].loss - 1e-9:
-                chosen[row] = fit
-    return list(zip(additive, chosen, strict=True))
+    if not len(rows) or season == 1 or form == "additive":
+        return additive, {}
+    estimates = estimate_in_step(values[rows], peaks[rows, SHARES], season, True, bounds)
+    return additive, dict(zip(rows.tolist(), map(WintersFit.most_likely, *estimates, counts[rows]), strict=True))
 
 
-def _after_trial(
-    values: np.ndarray, fits: list[WintersFit], multiplicative: bool, damped: bool, horizon: int | None
-) -> list[WintersFit]:
-    if horizon is None:
+def _prefer_steadier(
+    values: np.ndarray, rows: np.ndarray, season: int, form: str, bounds: np.ndarray, free: tuple[ByRow, ByRow]
+) -> None:
+    """Replace these rows' fits by ones with some weights held at zero, unless the freedom is worth its price."""
+    spare = np.maximum(observed_counts(values[rows]) - season - 1, 1)  # values beyond those that the first states take
+    rivals = [
+        (_most_likely(values[rows], season, form, np.where(np.array(held)[:, None], bounds[:, :1], bounds)), price)
+        for held, price in STEADIER
+    ]
+    for kind, fits in enumerate(free):
+        for place in rivals[0][0][kind]:
+            options = [*((found[kind][place], price) for found, price in rivals), (fits[rows[place]], FREE_PRICE)]
+            priced = (
+                replace(fit, loss=fit.loss * np.exp((price + kind * MULTIPLICATIVE_PRICE) / spare[place]))
+                for fit, price in options
+            )
+            fits[rows[place]] = min(priced, key=lambda fit: fit.loss)
+
+
+def _after_trial(values: np.ndarray, fits: ByRow, multiplicative: bool, bounds: np.ndarray, horizon: int) -> ByRow:
+    if not fits:
         return fits
-    season = len(fits[0].parameters[SEASON])
+    values, result = values[list(fits)], list(fits.values())
+    season = len(result[0].parameters[SEASON])
     states = first_states(values, season, multiplicative)
-    grid = np.clip(GRID, *share_bounds(season, damped).T)
+    grid = np.clip(GRID, *bounds.T)
     rivals = [np.hstack([np.tile(shares, (len(values), 1)), states]) for shares in grid]
-    candidates = np.array([[fit.parameters for fit in fits], *rivals])
+    candidates = np.array([[fit.parameters for fit in result], *rivals])
     absolute, squared, points = _horizon_errors(values, candidates, multiplicative, horizon)
     absolute[1:] *= HANDICAP
     enough = (points > 0) & (observed_counts(values) >= 2 * season + FEWEST_HORIZONS * horizon)
-    result = list(fits)
     for row in np.flatnonzero(enough):
         best = int(absolute[:, row].argmin())
-        result[row] = replace(fits[row], loss=absolute[best, row])
+        result[row] = replace(result[row], loss=absolute[best, row])
         if best:  # its one-step errors are correlated, so the band is sized by the errors over the horizon
             growth = variance_growth(candidates[best, row, :, None], np.zeros((1, 1), int), horizon, None).mean()
             result[row] = WintersFit(candidates[best, row], squared[best, row] / growth, absolute[best, row], True)
-    return result
+    return dict(zip(fits, result, strict=True))
 
 
 def _horizon_errors(

@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from tccast.core.series import first_steps, means_by_position, observed_counts
 from tccast.models.classical.filters import multiply
 from tccast.models.classical.panel import observed_span
-from tccast.models.classical.winters_recursion import LEVEL, SEASON, SHARES, Recursion, share_bounds, weights
+from tccast.models.classical.winters_recursion import LEVEL, SEASON, SHARES, Recursion, weights
 from tccast.models.features import location_and_scale
 
 NUDGE = 1e-7  # for derivatives
@@ -34,13 +34,12 @@ class Additive:
         values = np.pad(values[span], (0, max(0, season + 2 - len(values[span]))), constant_values=np.nan)
         self.gaps, self.values = np.flatnonzero(np.isnan(values)), np.nan_to_num(values - self.mean)
 
-    def estimate(self, damped: bool) -> tuple[np.ndarray, float]:
+    def estimate(self, bounds: np.ndarray) -> tuple[np.ndarray, float]:
         """The parameters and their sum of squared errors."""
-        bounds = share_bounds(self.season, damped)
         options = {"ftol": LOSS_SCALE * 2e-3 / len(self.values), "gtol": 1e-7, "maxiter": 60}
         peaks = [
             minimize(self._loss_and_slope, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
-            for start in np.clip(STARTS, *bounds.T)
+            for start in _starts(bounds)
         ]
         best = min(peaks, key=lambda peak: peak.fun).x
         errors, _, _, plain, echoes = self._solve(*self._polynomials(best))
@@ -103,17 +102,21 @@ def _ridge_solve(columns: np.ndarray, target: np.ndarray) -> np.ndarray:
     return lapack.dgesv(gram, columns.T @ target)[2]
 
 
-def estimate_additive(values: np.ndarray, season: int, damped: bool) -> Estimates:
+def _starts(bounds: np.ndarray) -> np.ndarray:
+    return np.unique(np.clip(STARTS, *bounds.T), axis=0)
+
+
+def estimate_additive(values: np.ndarray, season: int, bounds: np.ndarray) -> Estimates:
     """A long series is searched alone. For short ones Python's overhead would be most of that, so they go in step."""
     if values.shape[1] > LONGEST_IN_STEP:
-        peaks, errors = zip(*(Additive(row, season).estimate(damped) for row in values), strict=True)
+        peaks, errors = zip(*(Additive(row, season).estimate(bounds) for row in values), strict=True)
         return np.array(peaks), np.array(errors)
-    starts = np.tile(np.clip(STARTS, *share_bounds(season, damped).T), (len(values), 1))
+    starts = _starts(bounds)
     mean, scale = location_and_scale(values)  # the search's tolerances are absolute
     found, losses = estimate_in_step(
-        ((values - mean) / scale).repeat(len(STARTS), axis=0), starts, season, False, damped
+        ((values - mean) / scale).repeat(len(starts), axis=0), np.tile(starts, (len(values), 1)), season, False, bounds
     )
-    best = losses.reshape(len(values), -1).argmin(axis=1) + len(STARTS) * np.arange(len(values))
+    best = losses.reshape(len(values), -1).argmin(axis=1) + len(starts) * np.arange(len(values))
     parameters = found[best]
     parameters[:, LEVEL:] *= scale
     parameters[:, LEVEL] += mean[:, 0]
@@ -121,12 +124,12 @@ def estimate_additive(values: np.ndarray, season: int, damped: bool) -> Estimate
 
 
 def estimate_in_step(
-    values: np.ndarray, shares: np.ndarray, season: int, multiplicative: bool, damped: bool
+    values: np.ndarray, shares: np.ndarray, season: int, multiplicative: bool, bounds: np.ndarray
 ) -> Estimates:
     """Levenberg-Marquardt from these shares, on all series at once, each with its own damping and end."""
     parameters = np.hstack([shares, first_states(values, season, multiplicative)])
     low, high = np.full((2, parameters.shape[1]), [[-np.inf], [np.inf]])
-    low[SHARES], high[SHARES] = share_bounds(season, damped).T
+    low[SHARES], high[SHARES] = bounds.T
     if multiplicative:
         low[LEVEL] = low[SEASON] = 1e-4
     counts, caution, active = observed_counts(values), np.full(len(values), 1e-3), np.arange(len(values))
