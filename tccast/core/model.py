@@ -51,6 +51,7 @@ class Context:
     notes: list[str] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)  # JSON values kept with the result: device, parameters, ...
     members: Mapping[str, Member] = field(default_factory=dict)  # see Model.member_names
+    extends: bool = False  # True if `extend` follows, so that `fit`'s own forecaster is only rehearsed
 
     def note(self, text: str) -> None:
         """Tell the reader of the table something that bears on this row."""

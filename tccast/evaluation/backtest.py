@@ -160,7 +160,7 @@ class Trial:
             allowed = history if self.model.holds_out else history.cut(context.validation_start)
             forecaster = rehearsal = self.model.fit(allowed, context)
         elif self.model.holds_out:
-            rehearsal = self.model.fit(history, context)
+            rehearsal = self.model.fit(history, replace(context, extends=True))
             forecaster = rehearsal.extend(history)
         else:
             forecaster, rehearsal = self.model.fit(history, context), None

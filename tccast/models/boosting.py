@@ -28,7 +28,8 @@ VALIDATION_ROWS = 30_000
 LEAF_VALUES = 60  # distinct values of the series in a leaf
 EXPLAINED_ROWS = 100
 TREE_SHAPE = {"lambda_l2": 10.0, "feature_fraction": 0.35, "max_bin": 63, "bin_construct_sample_cnt": 20_000}
-FIRST_FIT_SHARE = 0.6  # of the progress bar
+REHEARSAL_ROWS = 40_000  # or a third of the rows if that is more: enough to count the trees and size the band
+FIRST_FIT_SHARE = 0.4  # of the progress bar
 
 
 class Boosting(PanelModel):
@@ -80,14 +81,17 @@ class Boosting(PanelModel):
         self, design: Design, history: History, context: Context, validation: Examples | None, most_trees: int
     ) -> "Trees":
         """Learn from all of `history`, choosing the number of trees on `validation`."""
+        again = history.steps > context.validation_start
+        rehearsal = context.extends and not again
 
         def report(count: int, training_loss: float, validation_loss: float | None) -> None:
-            if history.steps > context.validation_start:  # the second fit has no validation loss to draw
+            if again:  # the second fit has no validation loss to draw
                 context.report(Progress(FIRST_FIT_SHARE + (1 - FIRST_FIT_SHARE) * count / most_trees))
             else:
                 context.report(Progress(FIRST_FIT_SHARE * count / most_trees, count, training_loss, validation_loss))
 
-        table = _sample(design, history, 0, self.rows, MOST_STEPS_A_WINDOW, context.seed)
+        rows = min(self.rows, max(REHEARSAL_ROWS, self.rows // 3)) if rehearsal else self.rows
+        table = _sample(design, history, 0, rows, MOST_STEPS_A_WINDOW, context.seed)
         training, explained = self._examples(table, history), table.take(evenly(len(table), EXPLAINED_ROWS))
         del table
         start, booster, count = None, None, 0
@@ -100,7 +104,7 @@ class Boosting(PanelModel):
             context.details["boosting_seconds"] = round(spent, 3)
         trees = Trees(self, context, design, start, booster, count)
         context.details.update(trees=count, training_rows=len(training.table) if training else 0)
-        if shares := trees.explain(explained, history):
+        if not rehearsal and (shares := trees.explain(explained, history)):
             context.details["explanation"] = {
                 "title": "What moves the forecast off the seasonal mean",
                 "values": shares,

@@ -12,6 +12,7 @@ from tccast.core.options import TaskOptions
 from tccast.evaluation.backtest import backtest, context_for
 from tccast.evaluation.planning import plan
 from tccast.models.boosting import Boosting
+from tccast.models.boosting_learning import LinearStart
 from tests.builders import dataset_of, evaluate, seasonal_values
 
 TASK = {"horizon": 14, "origins": 3, "season": 7}
@@ -119,3 +120,15 @@ evaluate("lightgbm", dataset_of(seasonal_values()), season=7)
 assert "lightgbm" in sys.modules and "torch" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True, cwd=Path(__file__).parents[2])
+
+
+@pytest.mark.parametrize(("protocol", "expected"), [("rolling", [1000, 3000]), ("paper", [3000])])
+def test_only_a_fit_that_is_not_the_last_learns_from_fewer_rows(protocol, expected, monkeypatch):
+    sizes, fit = [], LinearStart.fit
+    monkeypatch.setattr("tccast.models.boosting.REHEARSAL_ROWS", 500)
+    monkeypatch.setattr(LinearStart, "fit", lambda rows, horizon: sizes.append(len(rows.table)) or fit(rows, horizon))
+    details = evaluate("lightgbm", dataset_of(seasonal_values(4, 900)), {"rows": 3000}, horizon=14, protocol=protocol)[
+        2
+    ].details
+    assert sizes == pytest.approx(expected, rel=0.05)
+    assert details["explanation"]["values"]
