@@ -175,6 +175,13 @@ def test_late_rows_do_not_change_how_early_ones_are_read(load, late, order):
     assert_array_equal(np.vstack([dataset.values, dataset.covariates[0].values])[:, :70], expected)
 
 
+@pytest.mark.parametrize(("codes", "gaps"), [([5, 20], []), ([5, 20, 80, 90], [80, 90]), ([5, 20, 40], [5, 20, 40])])
+def test_a_late_third_code_in_a_covariate_leaves_the_first_two_as_they_were_read(load, codes, gaps):
+    table = pd.DataFrame(np.random.default_rng(0).normal(30, 5, (100, 2)).round(2), DAYS[:100], ["y", "heat"])
+    table.iloc[codes, 1] = -200
+    assert_array_equal(np.flatnonzero(np.isnan(load(table.to_csv()).covariates[0].values)), gaps)
+
+
 def test_a_value_that_is_filled_in_late_is_not_static(load):
     rows = [(day, shop, 1.5, shop * 9.5 if day.day > 7 else None) for shop in (1, 2) for day in DAYS[:9]]
     (outcome,) = load(pd.DataFrame(rows, columns=["ds", "unique_id", "y", "outcome"])).covariates

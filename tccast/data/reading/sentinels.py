@@ -1,5 +1,7 @@
 """Numbers that stand for 'missing'."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -27,7 +29,7 @@ def without_codes(values: np.ndarray, when: np.ndarray, name: str, journal: Jour
         for code in pd.to_numeric([text.replace(",", ".") for text in options.missing], errors="coerce"):
             values = _gapped(values, values == code, f"Read {code:g} as a gap (--missing) in", name, journal)
     values = _gapped(values, np.isinf(values), "Read infinite values as gaps in", name, journal)
-    for code in _suspects(values, when):
+    for code, since in _suspects(values, when).items():
         if strict and options.sentinels is None:
             raise Ambiguous(
                 f"{quoted(name)} holds {code:g} in {int((values == code).sum()):,} of its rows, apart from its "
@@ -38,10 +40,13 @@ def without_codes(values: np.ndarray, when: np.ndarray, name: str, journal: Jour
             )
         if options.sentinels == "keep":
             journal.note(f"Kept {code:g} as a value (--sentinels) in", name)
+            continue
+        hits, remark = values == code, f"Read {code:g} as a code for missing (--sentinels) in"
+        if options.sentinels is None and since is not None:  # or late rows would decide how earlier ones are read
+            hits, remark = hits & (when >= since), f"From its third time on, read {code:g} as a gap (--sentinels) in"
         else:
             journal.settle(sentinels="gap")
-            remark = f"Read {code:g} as a code for missing (--sentinels) in"
-            values = _gapped(values, values == code, remark, name, journal)
+        values = _gapped(values, hits, remark, name, journal)
     return values
 
 
@@ -52,8 +57,8 @@ def _gapped(values: np.ndarray, hits: np.ndarray, remark: str, name: str, journa
     return np.where(hits, np.nan, values)
 
 
-def _suspects(values: np.ndarray, when: np.ndarray) -> list[float]:
-    """Codes that stand apart from the other values.
+def _suspects(values: np.ndarray, when: np.ndarray) -> dict[float, Any]:
+    """Codes that stand apart from the other values, with the time of the third where that was needed and came late.
 
     Each is compared with the first half of the data, or with all up to its appearance if that is later, so that
     the rows that are scored cannot change how the earlier ones are read.
@@ -61,20 +66,21 @@ def _suspects(values: np.ndarray, when: np.ndarray) -> list[float]:
     possible = CODES[(np.fmin.reduce(values, None) <= CODES) & (np.fmax.reduce(values, None) >= CODES)]
     found = np.unique(values[np.isin(values, possible)])
     if not len(found):
-        return []
+        return {}
     half, when = when.min() + (when.max() - when.min()) / 2, np.broadcast_to(when, values.shape)
     ordinary = ~np.isnan(values) & ~np.isin(values, np.intersect1d(found, NINES))
-    suspects = []
+    suspects = {}
     for code in found:
         hits, needed = values == code, 1 if code in NINES else 3
         if np.count_nonzero(hits) < needed:
             continue
-        early = when <= max(half, np.sort(when[hits])[needed - 1])
+        shown = np.sort(when[hits])[needed - 1]
+        early = when <= max(half, shown)
         rest = values[early & ordinary & ~hits]
         if len(rest) < 3:
             rest = values[ordinary & ~hits]
         if len(rest) >= 3 and _stands_apart(code, int((hits & early).sum()), rest):
-            suspects.append(float(code))
+            suspects[float(code)] = shown if needed > 1 and shown > half else None
     return suspects
 
 
