@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import platform
+import shutil
 from functools import cache
 from importlib.metadata import distributions
 from pathlib import Path
@@ -34,6 +35,11 @@ def hardware() -> str:
 
 
 @cache
+def _has_nvidia_driver() -> bool:
+    return shutil.which("nvidia-smi") is not None
+
+
+@cache
 def source_hash() -> str:
     """The same on every system, whatever its line endings and path order."""
     paths = sorted((path for layer in _ENGINE for path in (PACKAGE / layer).rglob("*.py")), key=Path.as_posix)
@@ -42,5 +48,7 @@ def source_hash() -> str:
 
 def cache_key(*inputs: Any) -> str:
     """Equal only for the same JSON inputs, code, library versions and hardware."""
-    written = json.dumps([source_hash(), versions(), hardware(), *inputs], sort_keys=True)
+    # What decides the device "auto", as far as that can be told without loading torch.
+    gpus = _has_nvidia_driver(), os.environ.get("CUDA_VISIBLE_DEVICES")
+    written = json.dumps([source_hash(), versions(), hardware(), gpus, *inputs], sort_keys=True)
     return hashlib.sha256(written.encode()).hexdigest()[:20]

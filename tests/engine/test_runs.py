@@ -96,6 +96,12 @@ def test_other_data_task_or_settings_are_not_answered_from_the_cache(change):
     assert tccast.compare(**asked | change).job.log.exists()
 
 
+def test_a_result_is_not_reused_once_other_gpus_are_visible(monkeypatch):
+    tccast.compare(DATA, ["naive"])
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "7")
+    assert tccast.compare(DATA, ["naive"]).job.log.exists()
+
+
 def test_a_truncated_result_is_not_shown_and_resume_redoes_only_that():
     run = tccast.compare(DATA, ["naive", "linear"])
     before = run.table()["mae"]
