@@ -1,7 +1,5 @@
 """Where a network runs, and in which precision."""
 
-import os
-
 import torch
 
 # Measured: in narrower networks, the casts cost more than bfloat16's faster products save.
@@ -36,14 +34,14 @@ def choose_precision(name: str, device: torch.device, width: int, narrowest: int
     return {"float32": torch.float32, "bfloat16": torch.bfloat16}[name]
 
 
-def spare_a_core(width: int) -> None:
+def spare_a_core(width: int, cores: int) -> None:
     """Leave a core to the app and the browser, unless the network is wide.
 
     Measured on two cores: a narrow network gains a tenth from the second thread, and loses far more whenever that
     thread has to wait for its core.
     """
     if width < NARROWEST_FOR_ALL_CORES:
-        torch.set_num_threads(max(1, min(torch.get_num_threads(), (os.cpu_count() or 1) - 1)))
+        torch.set_num_threads(max(1, min(torch.get_num_threads(), cores - 1)))
 
 
 def has_bfloat16_units(device: torch.device) -> bool:

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from tccast.core.errors import InputError
+from tccast.core.processes import usable_cores
 from tccast.models.catalogue import find
 from tccast.models.tcct import Tcct
 from tccast.models.training.step import Batch, TrainingStep, synthetic_batch
@@ -146,7 +147,7 @@ class Bench:
 
 def measure(probe: Probe) -> Point:
     bench = bench_for(probe)
-    spare_a_core(bench.model.width)
+    spare_a_core(bench.model.width, usable_cores())
     known: dict[str, Any] = {
         **probe.model_dump(include={"model", "subject", "length", "batch"}),
         "parameters": bench.parameters(),

@@ -103,3 +103,12 @@ def test_a_window_too_large_for_the_device_is_a_skip_with_a_remedy(monkeypatch):
     model, history, context = prepared("lstm")
     with pytest.raises(Unsuitable, match="Shorten the lookback"):
         model.fit(history, context)
+
+
+@pytest.mark.parametrize(("width", "cores", "threads"), [(64, 2, 1), (64, 1, 1), (64, 4, 3), (64, 64, 8), (512, 2, 8)])
+def test_a_narrow_network_leaves_one_of_the_usable_cores_free(width, cores, threads, monkeypatch):
+    counts = [8]
+    monkeypatch.setattr(torch, "get_num_threads", lambda: counts[-1])
+    monkeypatch.setattr(torch, "set_num_threads", counts.append)
+    devices.spare_a_core(width, cores)
+    assert counts[-1] == threads

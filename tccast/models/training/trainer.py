@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from tccast.core.errors import Unsuitable
 from tccast.core.history import History
 from tccast.core.model import Context, Progress
+from tccast.core.processes import usable_cores
 from tccast.models.budget import Budget
 from tccast.models.network import NetworkModel
 from tccast.models.sampling import evenly
@@ -34,7 +35,7 @@ def train(model: NetworkModel, history: History, context: Context) -> NetworkFor
         device = choose_device(context.device)
     except MissingDevice as error:
         raise Unsuitable(str(error)) from None
-    spare_a_core(model.width)
+    spare_a_core(model.width, usable_cores())
     encoding = Encoding(model, history, context.validation_start)
     windows = Windows(encoding, history, context.lookback, model.normalise, device)
     pairs = windows.pairs(1, context.validation_start)
