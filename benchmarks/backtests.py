@@ -2,10 +2,12 @@
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
-from benchmarks.contest import HEADERS, Contest, Outcome, cells, contest_on, times
+from benchmarks.contest import HEADERS, Contest, Outcome, cells, contest_on, duel, times
 from benchmarks.printing import print_table
 from benchmarks.tasks import TASKS, MissingData
+from tccast.core.errors import InputError
 from tccast.models.boosting import TREE_SHAPE, Boosting
 from tccast.models.chronos import Chronos2
 from tccast.models.chronos_weights import locate
@@ -13,6 +15,7 @@ from tccast.models.chronos_weights import locate
 Rows = Iterator[list[object]]
 ALLOWED_ERROR = 1.01  # times the peer's
 FEWER_STEPS = (3 / 4, 1 / 2, 1 / 4, 1 / 8)  # of those that the default took
+PEER_STEPS = 200
 
 
 def table(title: str, tasks: Sequence[str], rows: Callable[[Contest], Rows], more: Sequence[str] = ()) -> None:
@@ -21,8 +24,8 @@ def table(title: str, tasks: Sequence[str], rows: Callable[[Contest], Rows], mor
             try:
                 with contest_on(TASKS[name]) as contest:
                     yield from ([name, *row] for row in rows(contest))
-            except MissingData as reason:
-                print(f"Left out: {reason}.", file=sys.stderr)
+            except (MissingData, InputError) as reason:
+                print(f"Left out {name}: {reason}", file=sys.stderr)
 
     print_table(title, ["Task", "Model", *HEADERS, *more], all_rows())
 
@@ -30,14 +33,16 @@ def table(title: str, tasks: Sequence[str], rows: Callable[[Contest], Rows], mor
 def classical(tasks: Sequence[str] = ("pharmacy", "nn5", "air", "monthly", "m4", "etth2")) -> None:
     def rows(contest: Contest) -> Rows:
         for model in ("sarima", "holt_winters", "theta"):
-            yield [model, *cells(contest.ours(model), contest.peer("statsforecast", threaded=True, model=model))]
+            peer = partial(contest.peer, "statsforecast", model=model)
+            # Starting its workers can cost more than they save.
+            yield [model, *cells(*duel(partial(contest.ours, model), peer, partial(peer, cores=1)))]
 
     table("Beside statsforecast", tasks, rows)
 
 
 def prophet(tasks: Sequence[str] = ("pharmacy", "air", "nn5")) -> None:
     def rows(contest: Contest) -> Rows:
-        yield ["prophet", *cells(contest.ours("prophet"), contest.peer("prophet"))]
+        yield ["prophet", *cells(*duel(partial(contest.ours, "prophet"), partial(contest.peer, "prophet")))]
 
     table("Beside a plain loop over Prophet", tasks, rows)
 
@@ -46,10 +51,10 @@ def lightgbm(tasks: Sequence[str] = ("m4", "chain", "monthly", "sparse")) -> Non
     model = Boosting()
 
     def rows(contest: Contest) -> Rows:
-        ours = contest.ours("lightgbm")
         trees = {"num_leaves": model.leaves, "learning_rate": model.learning_rate, **TREE_SHAPE}
-        trees |= {"n_estimators": max(1, ours.details["trees"])}
-        peer = contest.peer("mlforecast", threaded=True, trees=trees)
+        trees |= {"n_estimators": max(1, contest.ours("lightgbm").details["trees"])}
+        theirs = partial(contest.peer, "mlforecast", trees=trees)
+        ours, peer = duel(partial(contest.ours, "lightgbm"), theirs, partial(theirs, cores=1))
         outside = (one.seconds - one.details["boosting_seconds"] for one in (ours, peer))
         yield ["lightgbm", *cells(ours, peer), ours.details["trees"], *times(*outside)]
 
@@ -59,41 +64,47 @@ def lightgbm(tasks: Sequence[str] = ("m4", "chain", "monthly", "sparse")) -> Non
 def networks(tasks: Sequence[str] = ("pharmacy", "etth2")) -> None:
     def rows(contest: Contest) -> Rows:
         for model in ("lstm", "temporal_transformer", "tft"):
-            ours, peer = contest.ours(model), contest.peer("neuralforecast", model=model)
-            yield [model, *cells(ours, peer)]
-            if shortest := _shortest_as_accurate(contest, model, ours, peer):
-                yield [f"{model}, {shortest[0]} steps", *cells(shortest[1], peer)]
+            theirs = partial(contest.peer, "neuralforecast", model=model)
+            ours, peer = contest.ours(model), theirs(steps=PEER_STEPS)
+            yield [f"{model}, {ours.details['precision']}", *cells(ours, peer)]
+            if ours.mase <= (goal := ALLOWED_ERROR * peer.mase):
+                ours = _shortest(partial(contest.ours, model, growth=1), ours, goal)
+                peer = _shortest(theirs, peer, goal)
+                yield [f"{model}, {ours.details['steps']} / {peer.details['steps']} steps", *cells(ours, peer)]
 
-    table("Beside neuralforecast: the default budget, and the shortest that is as accurate as the peer", tasks, rows)
+    table("Beside neuralforecast: whole budgets, and each side's shortest that reaches the peer's error", tasks, rows)
 
 
-def _shortest_as_accurate(contest: Contest, model: str, ours: Outcome, peer: Outcome) -> tuple[int, Outcome] | None:
-    """Every longer budget must be as accurate too, so that a lucky one does not count."""
-    shortest = None
-    for share in FEWER_STEPS if ours.mase <= ALLOWED_ERROR * peer.mase else ():
-        steps = round(share * ours.details["steps"])
-        if (outcome := contest.ours(model, steps=steps, growth=1)).mase > ALLOWED_ERROR * peer.mase:
+def _shortest(train: Callable[..., Outcome], whole: Outcome, goal: float) -> Outcome:
+    """Every longer budget must reach the goal too, so that a lucky one does not count."""
+    shortest = whole
+    for share in FEWER_STEPS:
+        if (outcome := train(steps=round(share * whole.details["steps"]))).mase > goal:
             break
-        shortest = steps, outcome
+        shortest = outcome
     return shortest
 
 
-def chronos(tasks: Sequence[str] = ("pharmacy", "nn5", "monthly", "ettm2")) -> None:
+def _pretrained() -> dict[str, object]:
+    """The weights in a folder, so that neither side asks the hub, and as many steps to read as ours has."""
     model = Chronos2()
-    weights = str(locate(model.weights, lambda share: None))  # so that neither side pays for the download
+    return {"weights": str(locate(model.weights, lambda share: None)), "context": model.context}
+
+
+def chronos(tasks: Sequence[str] = ("pharmacy", "nn5", "monthly", "ettm2")) -> None:
+    pretrained = _pretrained()
 
     def rows(contest: Contest) -> Rows:
-        ours = contest.ours("chronos2")
-        peer = contest.peer("chronos", weights=weights, context=model.context)
+        ours, peer = duel(partial(contest.ours, "chronos2"), partial(contest.peer, "chronos", **pretrained))
         yield [f"chronos2, {ours.details['precision']}", *cells(ours, peer)]
 
     table("Beside the stock Chronos-2 pipeline in float32", tasks, rows)
 
 
 def auto(tasks: Sequence[str] = ("pharmacy", "nn5", "m4", "monthly")) -> None:
-    locate(Chronos2().weights, lambda share: None)
+    pretrained = _pretrained()
 
     def rows(contest: Contest) -> Rows:
-        yield ["auto", *cells(contest.ours("auto"), contest.peer("autogluon"))]
+        yield ["auto", *cells(*duel(partial(contest.ours, "auto"), partial(contest.peer, "autogluon", **pretrained)))]
 
     table("Beside AutoGluon", tasks, rows)

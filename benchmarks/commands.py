@@ -9,6 +9,10 @@ import tccast
 from benchmarks.printing import print_table
 from benchmarks.processes import run_tccast
 from benchmarks.tasks import empty_workspace
+from tccast.api.loading import fetch
+from tccast.data.builtin import BUILT_IN
+from tccast.models.chronos import ChronosBolt
+from tccast.models.chronos_weights import locate
 
 COMMANDS = (
     "compare pharmacy",
@@ -33,6 +37,9 @@ def median_seconds(*arguments: str) -> str:
 
 def row(command: str) -> list[object]:
     with empty_workspace():
+        for word in command.split():  # downloads are not timed
+            if word in BUILT_IN and BUILT_IN[word].download:
+                fetch(BUILT_IN[word])
         first = run_tccast(*command.split(), "--json")
         cells = [f"`{command}`", f"{first.wall:.1f}", median_seconds(*command.split())]
         if "run" not in (summary := json.loads(first.output)):
@@ -51,5 +58,7 @@ def rows(commands: Sequence[str]) -> Iterator[list[object]]:
 
 
 def main(commands: Sequence[str] = COMMANDS) -> None:
+    if any(command.startswith("example") for command in commands):
+        locate(ChronosBolt().weights, lambda share: None)
     headers = ["`tccast ...`", "Seconds", "Cached", "Reopened by `show`", "Reopened in Python", "Result"]
     print_table("Commands", headers, rows(commands))

@@ -1,11 +1,10 @@
-"""One task, done in turn by `tccast compare` and by a peer: the same file, cores and scoring code."""
+"""One task, done in turn by `tccast compare` and by a peer: the same file, cores, allocator and scoring code."""
 
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
-from itertools import cycle, islice
+from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -22,9 +21,10 @@ from tccast.core.options import TaskOptions
 from tccast.core.processes import usable_cores
 from tccast.evaluation.metrics import Errors, naive_scales, score
 from tccast.evaluation.planning import plan
+from tccast.jobs.launching import ALLOCATOR
 
 PEERS = Path(__file__).parent / "peers"
-QUICK_SECONDS, MOST_TRIES = 5, 3
+QUICK_SECONDS, MOST_TRIES = 10, 3
 HEADERS = (
     *("Seconds", "Peer's", "Speed-up"),
     *("From start", "Peer's", "Speed-up"),
@@ -50,14 +50,17 @@ def cells(ours: Outcome, peer: Outcome) -> list[str]:
     ]
 
 
-def fastest(*ways: Callable[[], Outcome]) -> Outcome:
-    """The ways are taken in turn while they are quick, since short timings are the noisy ones."""
-    tries: list[Outcome] = []
-    for way in islice(cycle(ways), max(MOST_TRIES, 2 * len(ways))):
-        tries.append(way())
-        if tries[0].seconds > QUICK_SECONDS:
-            break
-    return min(tries, key=lambda outcome: outcome.seconds)
+def duel(ours: Callable[[], Outcome], *peers: Callable[[], Outcome]) -> tuple[Outcome, Outcome]:
+    """The fastest try of each side, taken in turn. Short timings are the noisy ones, so only they are repeated.
+
+    The peer's further ways are tried only then.
+    """
+    mine, theirs = [ours()], [peers[0]()]
+    if max(mine[0].seconds, theirs[0].seconds) < QUICK_SECONDS:
+        for _ in range(MOST_TRIES - 1):
+            mine.append(ours())
+            theirs += [peer() for peer in peers]
+    return min(mine, key=attrgetter("seconds")), min(theirs, key=attrgetter("seconds"))
 
 
 def times(ours: float, peer: float) -> list[str]:
@@ -77,14 +80,6 @@ class Contest:
         self.task = plan(self.dataset, TaskOptions(**task.options))
 
     def ours(self, model: str, **settings: object) -> Outcome:
-        return fastest(partial(self._ours, model, settings))
-
-    def peer(self, name: str, threaded: bool = False, **settings: object) -> Outcome:
-        """A `threaded` peer is tried on all cores and on one, since starting workers can cost more than they save."""
-        counts = (usable_cores(), 1) if threaded else (usable_cores(),)
-        return fastest(*(partial(self._peer, name, settings | {"cores": count}) for count in counts))
-
-    def _ours(self, model: str, settings: dict[str, object]) -> Outcome:
         options = [f"--{name}={value}" for name, value in self.options.items()]
         options += [f"--set={model}.{name}={value}" for name, value in settings.items()]
         with empty_workspace():
@@ -92,12 +87,13 @@ class Contest:
             row = tccast.Run.open(json.loads(usage.output)["run"]).state().finished(model)
             return Outcome(row.seconds, usage, row.metric("mase"), row.results[0].costs.details)
 
-    def _peer(self, name: str, settings: dict[str, object]) -> Outcome:
+    def peer(self, name: str, **settings: object) -> Outcome:
         dataset, task = self.dataset, self.task
-        request = task.model_dump(include={"horizon", "lookback", "season", "levels"}) | settings
+        request = task.model_dump(include={"horizon", "lookback", "season", "levels"}) | {"cores": usable_cores()}
+        request |= settings
         request |= {"frequency": dataset.grid.frequency, "origins": dataset.stamps[task.origins].astype(str).tolist()}
         (self.folder / "request.json").write_text(json.dumps(request))
-        usage = run(python_for(name), PEERS / f"{name}_backtest.py", self.folder)
+        usage = run(python_for(name), PEERS / f"{name}_backtest.py", self.folder, **ALLOCATOR)
         details = json.loads((self.folder / "details.json").read_text())
         truth = outcomes(dataset.values, task.origins, task.horizon)
         # The peer gets the floor at zero that the backtest gives our models.

@@ -25,7 +25,7 @@ def python_for(peer: str) -> str:
     python, receipt = FOLDER / peer / "bin" / "python", FOLDER / peer / "installed.txt"
     if not receipt.exists() or receipt.read_text().split() != wanted:
         print(f"Installing {' '.join(wanted)}", file=sys.stderr)
-        venv.create(FOLDER / peer, with_pip=True, symlinks=True)
+        venv.create(FOLDER / peer, clear=True, with_pip=True, symlinks=True)
         subprocess.run([python, "-m", "pip", "install", "--quiet", *wanted], check=True)
         receipt.write_text("\n".join(wanted))
     return str(python)

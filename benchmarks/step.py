@@ -25,14 +25,17 @@ def measure(*command: object, **variables: str) -> tuple[float, float]:
 def rows() -> Iterator[list[object]]:
     precisions = dict.fromkeys(["float32", run(sys.executable, "-c", _BEST_PRECISION).output.strip()])
     for size in SIZES:
-        peer_seconds, peer_mb = measure(python_for("neuralforecast"), PEERS / "neuralforecast_step.py", *size)
+        peer = python_for("neuralforecast"), PEERS / "neuralforecast_step.py", *size
+        (plain_seconds, plain_mb), (peer_seconds, peer_mb) = measure(*peer), measure(*peer, **ALLOCATOR)
         for precision in precisions:
             for preset in ("informer", "tcct_3"):
                 seconds, mb = measure(sys.executable, PEERS / "tccast_step.py", preset, precision, *size, **ALLOCATOR)
                 memory = (f"{mb:.0f}", f"{peer_mb:.0f}", f"{mb / peer_mb:.0%}")
-                yield [*size, preset, precision, *times(seconds, peer_seconds), *memory]
+                as_it_comes = f"{plain_seconds / seconds:.1f}x, {mb / plain_mb:.0%}"
+                yield [*size, preset, precision, *times(seconds, peer_seconds), *memory, as_it_comes]
 
 
 def main() -> None:
     headers = ["Lookback", "Horizon", "Batch", "Model", "Precision", "Seconds", "Peer's", "Speed-up"]
-    print_table("One training step, beside neuralforecast's Informer", [*headers, "MB", "Peer's", "Share"], rows())
+    headers += ["MB", "Peer's", "Share", "Peer without our allocator settings"]
+    print_table("One training step, beside neuralforecast's Informer", headers, rows())

@@ -24,7 +24,7 @@ def backtest(task: Request) -> object:
     season = task.season
     cycles = 1 if task.frequency == "MS" else 4  # a few years of months have no more to spare
     engine = MLForecast(
-        TimedRegressor(verbosity=-1, **task.trees),
+        TimedRegressor(verbosity=-1, n_jobs=task.cores, **task.trees),
         task.frequency,
         lags=sorted({*range(1, min(season, 24) + 1), *range(season, cycles * season + 1, season)}),
         lag_transforms={

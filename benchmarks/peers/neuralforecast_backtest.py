@@ -1,4 +1,4 @@
-"""neuralforecast's own cross-validation, fitted once for 200 steps of 64 windows, at the width and dropout of ours."""
+"""neuralforecast's own cross-validation, fitted once on batches of 64 windows, at the width and dropout of ours."""
 
 from exchange import Request, in_order, serve
 from neuralforecast import NeuralForecast
@@ -12,15 +12,17 @@ MODELS = {
     ),
     "tft": (TFT, {"hidden_size": 16, "n_head": 2, "dropout": 0.0}),
 }
-RECIPE = {"max_steps": 200, "windows_batch_size": 64, "learning_rate": 1e-3, "scaler_type": "standard"}
+RECIPE = {"windows_batch_size": 64, "learning_rate": 1e-3, "scaler_type": "standard"}
 QUIET = dict.fromkeys(("logger", "enable_progress_bar", "enable_model_summary", "enable_checkpointing"), False)
 
 
 def backtest(task: Request) -> object:
     kind, sizes = MODELS[task.model]
     engine = NeuralForecast(
-        [kind(task.horizon, task.lookback, accelerator="cpu", **sizes, **RECIPE, **QUIET)], task.frequency
+        [kind(task.horizon, task.lookback, max_steps=task.steps, accelerator="cpu", **sizes, **RECIPE, **QUIET)],
+        task.frequency,
     )
+    task.details["steps"] = task.steps
     return in_order(engine.cross_validation(task.table, n_windows=len(task.origins), step_size=task.horizon))
 
 
