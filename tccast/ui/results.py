@@ -3,7 +3,6 @@
 import streamlit as st
 
 from tccast.api.comparing import add_models
-from tccast.api.curves import Curves
 from tccast.api.figures import forecast_figure
 from tccast.api.rows import Row
 from tccast.api.run import Run, State
@@ -13,7 +12,7 @@ from tccast.evaluation.metrics import METRICS
 from tccast.models.catalogue import catalogue
 from tccast.plots.forecasts import loss_plot
 from tccast.ui import curves_panel, details, shell, text
-from tccast.ui.watching import CURVE_SECONDS, POLL_SECONDS, starter, watch
+from tccast.ui.watching import starter, watch
 
 PANEL_HEIGHT = 450
 TABLE_HEIGHT = 640  # a dozen rows; a longer table scrolls
@@ -30,18 +29,14 @@ def show() -> None:
         text.notice("Choose models and press Start, or try an example on the home page. The results appear here.")
         st.page_link(shell.PAGES["Models"], label="Choose models", icon=":material/arrow_forward:")
         return
-    state, curves = run.state(), curves_panel.default_curves()
+    state = run.state()
     with st.container(horizontal=True, vertical_alignment="center"):
         text.heading(run.title, run.description)
         _actions(run, state)
     with st.container():
-        if state.active or curves.active:
-            watch(
-                lambda: _progress(run, curves),
-                _signature(state, curves),
-                POLL_SECONDS if state.active else CURVE_SECONDS,
-            )
-        if not state.active:
+        if state.active:
+            watch(lambda: _progress(run), _signature(state))
+        else:
             _conclusion(run, state)
         if run.spec.example == "module":
             details.module(run, state)
@@ -52,7 +47,7 @@ def show() -> None:
         text.section("Comparison")
         comparison_table(run, state)
     with costs:
-        curves_panel.show(curves)
+        curves_panel.show()
     details.show(run, state)
 
 
@@ -92,14 +87,14 @@ def _actions(run: Run, state: State) -> None:
         shell.go("Models", repeat=run.id)
 
 
-def _signature(state: State, curves: Curves) -> tuple[object, ...]:
-    return (state.status, *(row.status for row in state.rows), len(curves.points()), curves.active)
+def _signature(state: State) -> tuple[str, ...]:
+    return (state.status, *(row.status for row in state.rows))
 
 
-def _progress(run: Run, curves: Curves) -> object:
+def _progress(run: Run) -> object:
     if (state := run.state()).active:
         _live(state)
-    return _signature(state, curves)
+    return _signature(state)
 
 
 def _live(state: State) -> None:
