@@ -98,7 +98,11 @@ class RunFolder:
     @classmethod
     def create(cls, spec: RunSpec) -> Self:
         run = cls(workspace.folder("runs") / f"{spec.created:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}")
-        (run.path / "results").mkdir(parents=True)
+        try:
+            run.path.mkdir()
+        except FileExistsError:  # a study makes dozens in one second
+            return cls.create(spec)
+        (run.path / "results").mkdir()
         try:
             run.write_spec(spec)
         except OSError:

@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 import tccast
+from tccast.store.runs import RunFolder
 from tests.builders import alive, dataset_of, gated, scripted, seasonal_values, until
 
 DATA = dataset_of(seasonal_values(2, 120))
@@ -100,6 +101,14 @@ def test_a_result_is_not_reused_once_other_gpus_are_visible(monkeypatch):
     tccast.compare(DATA, ["naive"])
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "7")
     assert tccast.compare(DATA, ["naive"]).job.log.exists()
+
+
+def test_a_run_whose_id_is_taken_gets_another(monkeypatch):
+    first = tccast.compare(DATA, ["naive"])
+    suffixes = iter([first.id[-4:], "other"])
+    monkeypatch.setattr("secrets.token_hex", lambda size: next(suffixes, "draft"))
+    assert RunFolder.create(first.spec).path.name == first.id[:-4] + "other"
+    assert first.status == "done"
 
 
 def test_a_truncated_result_is_not_shown_and_resume_redoes_only_that():
