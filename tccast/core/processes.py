@@ -45,6 +45,8 @@ def run_in_child(
     if exit_code is None:
         _kill_descendants()
     child.join()
+    if (parent := multiprocessing.parent_process()) and not parent.is_alive():
+        kill_self_and_descendants()  # the child was ended for that, and must not be reported as a crash
     return exit_code
 
 

@@ -37,7 +37,10 @@ def dispatch(run: RunFolder, units: list[Unit], own_models: OwnModels, deadline:
     address = run.spec.options.cluster
     try:
         with Client(address, timeout=CONNECT_SECONDS, set_as_default=False) as client:
-            _Dispatcher(client, run, own_models).see_through(units, deadline)
+            try:
+                _Dispatcher(client, run, own_models).see_through(units, deadline)
+            except RuntimeError as error:  # how Dask refuses a call once its connections are closed
+                raise (error if client.status == "running" else OSError("the connection was lost")) from None
     except (OSError, TimeoutError) as error:
         lost = Stop(status="failed", reason=f"The scheduler at {address} failed: {error}. Check it, then resume.")
         for unit in run.pending():
