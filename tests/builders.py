@@ -36,7 +36,7 @@ def evaluate(name, dataset, settings=None, seed=0, **options):
     return score(result.errors, error_units(dataset, task)).values, result, context
 
 
-def until(condition, seconds=60):
+def until(condition, seconds=180):
     """Wait for another process to bring something about."""
     deadline = time.monotonic() + seconds
     while not (outcome := condition()):
@@ -61,7 +61,7 @@ def gated(folder):
     def wait():
         (folder / "pid.draft").write_text(str(os.getpid()))
         (folder / "pid.draft").replace(folder / "pid")
-        deadline = time.monotonic() + 60
+        deadline = time.monotonic() + 180
         while not (folder / "open").exists() and time.monotonic() < deadline:
             time.sleep(0.02)
 

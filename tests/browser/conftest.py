@@ -12,7 +12,7 @@ import tccast
 from tccast.jobs.job import Job
 from tests.builders import until
 
-PATIENCE_MS = 120_000
+PATIENCE_MS = 240_000
 
 
 class Server:

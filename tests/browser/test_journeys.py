@@ -39,6 +39,9 @@ def test_names_stay_text_from_the_upload_to_the_report(page, tmp_path):
     button(page, "Start").click()
     open_tab(page, "Export")
     expect(page.locator(".aside", has_text=HOSTILE)).to_be_visible()
+    expect(page.get_by_text("Measured here")).to_be_visible()
+    expect(page.get_by_role("status").filter(has_text="seasonal naive")).to_be_visible()
+    settled(page)
     with page.expect_download() as download:
         button(page, "Report").click()
     download.value.save_as(tmp_path / "report.html")
@@ -78,7 +81,7 @@ def test_every_tab_of_a_result_draws_and_two_plans_are_compared(page, run, tmp_p
     )
     page.get_by_text("Compare two plans").click()
     open_tab(page, "Plan B")
-    page.locator("input[type=file]").last.set_input_files(tmp_path / "b.csv")
+    page.locator('[class*="Plan-B-file"] input[type=file]').set_input_files(tmp_path / "b.csv")
     expect(page.get_by_text("The plan is read from b.csv")).to_be_visible()
     settled(page)
     page.locator('[class*="st-key-future-start"] button').click()
@@ -150,7 +153,7 @@ def test_the_labs_pictures_follow_the_switches_and_its_curves_stream_in(page):
     expect(page.locator(".heatmaplayer image")).to_have_count(3)
     open_tab(page, "Memory and time")
     expect(page.get_by_text("Saved here on one block with full attention")).to_be_visible()
-    expect(page.get_by_text("Theorem 1 for full CSP")).to_be_visible()
+    expect(page.get_by_text("Theorem 1 for full CSP").filter(visible=True)).to_be_visible()
 
 
 def test_a_study_shows_its_estimate_starts_in_one_click_and_can_be_cancelled(page, real_data):

@@ -64,6 +64,8 @@ def test_etth1_is_compared_and_a_server_restart_during_training_loses_nothing(pa
 
 def test_cancel_keeps_the_finished_rows_and_history_reopens_the_run(page):
     page.goto("/Models")
+    enter(page, "Horizon", "13")  # so that no other test's results are reused
+    expect(page.get_by_text("horizon 13 days")).to_be_visible()
     keep_only(page, "Linear", "Informer", "TCCT III")
     button(page, "Start").click()
     expect(page.get_by_text("Fitting Informer")).to_be_visible()
