@@ -50,7 +50,7 @@ def test_cancel_ends_every_process_and_keeps_finished_rows(held):
 def test_killing_any_process_leaves_a_true_status_and_no_process(held, victim, row):
     run, processes = held
     processes[victim].kill()
-    until(lambda: not any(map(alive, processes)))
+    until(lambda: not any(map(alive, processes)) and not run.state().active)
     assert statuses(run) == {"naive": "done", "seasonal_naive": "done", "Gated": row}
 
 

@@ -59,7 +59,8 @@ def test_a_fault_just_as_a_result_lands_loses_nothing(workspace, undisturbed, fa
         run.cancel()
     else:
         subprocess.run(["kill", "-9", *(str(one.pid) for one in victims[: 1 if fault == "kill the runner" else None])])
-    until(lambda: not processes_of(workspace))
+    # A dying process drops out of the list a moment before the system frees its locks.
+    until(lambda: not processes_of(workspace) and not run.state().active)
     assert run.status in ("cancelled" if fault == "cancel" else "interrupted", "done")
     assert run.resume().wait().backtests().equals(undisturbed)
     assert {path: path.stat().st_mtime_ns for path in kept} == kept
