@@ -7,7 +7,6 @@ from functools import partial
 from benchmarks.contest import HEADERS, Contest, Outcome, cells, contest_on, duel, times
 from benchmarks.printing import print_table
 from benchmarks.tasks import TASKS, MissingData
-from tccast.core.errors import InputError
 from tccast.models.boosting import TREE_SHAPE, Boosting
 from tccast.models.chronos import Chronos2
 from tccast.models.chronos_weights import locate
@@ -24,7 +23,7 @@ def table(title: str, tasks: Sequence[str], rows: Callable[[Contest], Rows], mor
             try:
                 with contest_on(TASKS[name]) as contest:
                     yield from ([name, *row] for row in rows(contest))
-            except (MissingData, InputError) as reason:
+            except MissingData as reason:
                 print(f"Left out {name}: {reason}", file=sys.stderr)
 
     print_table(title, ["Task", "Model", *HEADERS, *more], all_rows())

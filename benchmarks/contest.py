@@ -15,7 +15,8 @@ import pandas as pd
 import tccast
 from benchmarks.environments import python_for
 from benchmarks.processes import Usage, run, run_tccast
-from benchmarks.tasks import Task, empty_workspace
+from benchmarks.tasks import MissingData, Task, empty_workspace
+from tccast.core.errors import InputError
 from tccast.core.history import outcomes
 from tccast.core.options import TaskOptions
 from tccast.core.processes import usable_cores
@@ -71,7 +72,10 @@ class Contest:
     """Both sides read only the series: no covariates, and no country for holidays."""
 
     def __init__(self, task: Task, folder: Path) -> None:
-        source = task.load()
+        try:
+            source = task.load()
+        except InputError as error:  # a download failed
+            raise MissingData(error) from None
         self.folder, self.file, self.options = folder, folder / "series.parquet", task.options
         wide = pd.DataFrame(source.values.T, source.stamps.rename("ds")).rename(columns="s{:05}".format)
         long = wide.melt(var_name="unique_id", value_name="y", ignore_index=False).dropna()

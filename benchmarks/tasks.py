@@ -17,7 +17,7 @@ from tccast.jobs.job import Job
 
 
 class MissingData(LookupError):
-    """A task's file is not in the mirror."""
+    """A task's data is not at hand."""
 
 
 @dataclass(frozen=True)
