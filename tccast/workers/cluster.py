@@ -40,7 +40,9 @@ def dispatch(run: RunFolder, units: list[Unit], own_models: OwnModels, deadline:
             try:
                 _Dispatcher(client, run, own_models).see_through(units, deadline)
             except RuntimeError as error:  # how Dask refuses a call once its connections are closed
-                raise (error if client.status == "running" else OSError("the connection was lost")) from None
+                if client.status == "running":
+                    raise
+                raise OSError("the connection was lost") from error
     except (OSError, TimeoutError) as error:
         lost = Stop(status="failed", reason=f"The scheduler at {address} failed: {error}. Check it, then resume.")
         for unit in run.pending():
