@@ -49,6 +49,7 @@ class About(BaseModel, frozen=True):
     key: str | None = None  # the name of a built-in data set
     credit: str = ""
     unit: str = ""
+    measure: str = ""  # the target column's name, where the series are named by keys instead
     simulated: bool = False
     paper_split: tuple[int, int, int] | None = None  # where published training, validation and test rows end
     notes: tuple[str, ...] = ()  # what was done while reading

@@ -28,6 +28,7 @@ class History:
     past: tuple[Covariate, ...] = ()
     static: tuple[Covariate, ...] = ()
     country: str | None = None
+    seasons: tuple[int, ...] = ()  # every cycle that the data shows, for models that take several
 
     @classmethod
     def of(cls, dataset: Dataset, task: Task, uses: Collection[str]) -> Self:

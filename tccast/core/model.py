@@ -15,6 +15,7 @@ from tccast.core.options import Effort
 from tccast.core.task import LEVELS
 
 Input = Literal["calendar", "holidays", "known", "past", "static"]
+Aim = Literal["median", "mean"]
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class Context:
     details: dict[str, Any] = field(default_factory=dict)  # JSON values kept with the result: device, parameters, ...
     members: Mapping[str, Member] = field(default_factory=dict)  # see Model.member_names
     extends: bool = False  # True if `extend` follows, so that `fit`'s own forecaster is only rehearsed
+    aim: Aim = "median"  # what the point forecast should be: absolute errors reward the median, squared ones the mean
 
     def note(self, text: str) -> None:
         """Tell the reader of the table something that bears on this row."""
