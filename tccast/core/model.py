@@ -124,6 +124,10 @@ class Model(BaseModel, ABC):
         """Why this model's score on this data may flatter it."""
         return None
 
+    def fingerprint(self) -> str:
+        """Changes whenever something that the model reads from outside does, such as weights. Part of the cache key."""
+        return ""
+
     def objection(self, history: History, context: Context) -> str | None:
         """Why the model cannot take this task, and what to change. Must be quick and import no model library."""
         return None

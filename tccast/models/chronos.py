@@ -16,7 +16,7 @@ from tccast.core.forecast import Forecast
 from tccast.core.history import History
 from tccast.core.model import Context, Forecaster, Input, Model, Progress
 from tccast.core.options import Effort, Precision
-from tccast.models.chronos_weights import CONFIG, WEIGHTS, complaint, locate
+from tccast.models.chronos_weights import CONFIG, WEIGHTS, complaint, locate, weights_fingerprint
 from tccast.models.features import holiday_counts, location_and_scale
 
 if TYPE_CHECKING:
@@ -41,6 +41,9 @@ class Chronos(Model):
 
     def objection(self, history: History, context: Context) -> str | None:
         return complaint(self.weights)
+
+    def fingerprint(self) -> str:
+        return weights_fingerprint(self.weights)
 
     def caution(self, dataset: Dataset) -> str | None:
         """A caution for data that the weights may have been trained on, which would flatter their score."""

@@ -24,6 +24,14 @@ def complaint(source: str) -> str | None:
     return None
 
 
+def weights_fingerprint(source: str) -> str:
+    """Changes whenever a folder's files do. Hashing them would take seconds each time that a page is drawn."""
+    paths = (Path(source).expanduser().absolute() / name for name in (CONFIG, WEIGHTS))
+    stats = {path: path.stat() for path in paths if path.is_file()}
+    # A copy can keep the time of modification, but not that of the last change.
+    return "; ".join(f"{path} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}" for path, stat in stats.items())
+
+
 def locate(source: str, report: Callable[[float], None]) -> Path:
     """The folder with the two files. Only a download, which reports its share done, touches the network."""
     if (folder := Path(source).expanduser()).is_dir():
