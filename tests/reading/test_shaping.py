@@ -28,6 +28,7 @@ def test_a_long_table_gets_keys_a_target_and_covariates(load):
     assert dataset.series == ("1 / a", "1 / b", "2 / a", "2 / b")
     assert_array_equal(dataset.values[2], [21, 22, 23, 24, 25])
     assert (roles(dataset), dataset.about.unit) == ({"region": "static", "price": "past"}, "sales")
+    assert (dataset.about.measure, load(frame(sales=range(6))).about.measure) == ("sales", "")
 
 
 def test_with_past_named_other_columns_are_left_out(load):
