@@ -5,10 +5,10 @@ from scipy.signal import lfilter
 from statsmodels.tsa.exponential_smoothing.ets import ETSModel
 
 from tccast.core.errors import Unsuitable
+from tccast.models.classical.holt_winters import HoltWinters
 from tccast.models.classical.winters_choice import estimate
 from tccast.models.classical.winters_estimation import Additive, estimate_additive
 from tccast.models.classical.winters_recursion import LEVEL, SEASON, SHARES, TREND, Recursion, share_bounds, weights
-from tccast.models.holt_winters import HoltWinters
 from tests.builders import dataset_of, evaluate
 from tests.classical.fitting import fit_and_predict
 

@@ -5,7 +5,7 @@ import pytest
 
 from tccast.core.dataset import Covariate
 from tccast.core.errors import Unsuitable
-from tccast.models.prophet import Prophet
+from tccast.models.classical.prophet import Prophet
 from tests.builders import dataset_of, evaluate, seasonal_values
 from tests.classical.fitting import fit_and_predict
 

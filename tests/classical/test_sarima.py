@@ -6,7 +6,7 @@ from statsmodels.tsa.statespace.sarimax import SARIMAX
 from tccast.core.dataset import Covariate
 from tccast.core.errors import Unsuitable
 from tccast.models.classical.arima_likelihood import Likelihood, Orders
-from tccast.models.sarima import Sarima
+from tccast.models.classical.sarima import Sarima
 from tests.builders import dataset_of, evaluate, seasonal_values
 from tests.classical.fitting import fit_and_predict
 

@@ -3,9 +3,9 @@ import pytest
 from scipy.optimize import minimize
 from statsmodels.tsa.forecasting.theta import ThetaModel
 
+from tccast.models.classical.croston import Croston
 from tccast.models.classical.smoothing import best_start, best_weights
-from tccast.models.croston import Croston
-from tccast.models.theta import Theta
+from tccast.models.classical.theta import Theta
 from tests.builders import dataset_of, seasonal_values
 from tests.classical.fitting import fit_and_predict
 

@@ -1,1 +1,1 @@
-"""The arithmetic behind the classical models. A model imports those that need scipy only when it fits."""
+"""The models that fit each series on its own. Each imports the arithmetic that needs scipy only when it fits."""
