@@ -1,5 +1,8 @@
 """Where a network runs, and in which precision."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 
 # Measured: in narrower networks, the casts cost more than bfloat16's faster products save.
@@ -47,13 +50,26 @@ def spare_a_core(width: int, cores: int) -> None:
 def has_bfloat16_units(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device)[0] >= 8
-    return device.type == "cpu" and torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()
+    return device.type == "cpu" and _onednn_takes_bfloat16() and torch.cpu._is_avx512_bf16_supported()
 
 
-def autocast(device: torch.device, precision: torch.dtype) -> torch.autocast:
+def _onednn_takes_bfloat16() -> bool:
+    """Unlike the processor's own flags, this heeds a limit set with ONEDNN_MAX_CPU_ISA."""
+    return torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+
+
+@contextmanager
+def autocast(device: torch.device, precision: torch.dtype) -> Iterator[None]:
     """Runs products in `precision`. Weights stay in float32."""
-    lowered = precision != torch.float32
-    return torch.autocast(device.type if lowered else "cpu", torch.bfloat16, enabled=lowered)
+    lowered, onednn = precision != torch.float32, torch.backends.mkldnn.enabled
+    if lowered and device.type == "cpu" and not _onednn_takes_bfloat16():
+        # torch picks oneDNN's LSTM for a float32 input and casts it afterwards, when there is no kernel for it.
+        torch.backends.mkldnn.enabled = False  # type: ignore[assignment]
+    try:
+        with torch.autocast(device.type if lowered else "cpu", torch.bfloat16, enabled=lowered):
+            yield
+    finally:
+        torch.backends.mkldnn.enabled = onednn
 
 
 def is_out_of_memory(error: RuntimeError) -> bool:

@@ -1,5 +1,10 @@
 """Devices, precision and memory. Only the tests in test_gpu.py need a GPU."""
 
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
@@ -63,6 +68,32 @@ def test_bfloat16_reaches_the_loss_of_float32(name):
         model.fit(history, context)
         losses[context.details["precision"]] = context.details["validation_loss"]
     assert losses["bfloat16"] == pytest.approx(losses["float32"], rel=0.03)
+
+
+ON_AVX2 = """
+import torch
+from tccast.profiling.measure import measure
+from tccast.profiling.points import Probe
+from tests.networks.preparing import NAMES, prepared
+
+def trained_in(name, **settings):
+    model, history, context = prepared(name, steps=1, batch=4, **settings)
+    model.fit(history, context)
+    return context.details["precision"]
+
+assert {trained_in(name, precision="bfloat16") for name in NAMES} == {"bfloat16"}
+assert trained_in("lstm", width=128) == "float32"
+for asked, used in (("bfloat16", "bfloat16"), ("auto", "float32")):
+    probe = Probe(model="tcct_3", length=8, horizon=2, batch=1, effort="standard", precision=asked, device="cpu")
+    assert measure(probe).precision == used
+assert torch.backends.mkldnn.enabled
+"""
+
+
+def test_a_processor_with_only_avx2_runs_bfloat16_when_told_to_and_never_chooses_it():
+    """oneDNN reads its limit once, so this takes a process of its own."""
+    limited = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
+    subprocess.run([sys.executable, "-c", ON_AVX2], check=True, cwd=Path(__file__).parents[2], env=limited)
 
 
 def memory_for(monkeypatch, windows):
