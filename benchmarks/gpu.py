@@ -12,12 +12,12 @@ from benchmarks.printing import print_table
 from tccast.core.options import Effort, TaskOptions
 from tccast.evaluation.backtest import context_for, shown
 from tccast.evaluation.planning import plan
-from tccast.models.budget import Budget
 from tccast.models.catalogue import find
-from tccast.models.network import NetworkModel
-from tccast.models.training.encoding import Encoding
-from tccast.models.training.trainer import Training
-from tccast.models.training.windows import Windows
+from tccast.models.neural.budget import Budget
+from tccast.models.neural.encoding import Encoding
+from tccast.models.neural.network import NetworkModel
+from tccast.models.neural.trainer import Training
+from tccast.models.neural.windows import DeviceWindows
 from tccast.nets.device import choose_device, device_name, precision_name
 
 MODELS = ("lstm", "temporal_transformer", "tft", "patchtst", "informer", "tcct_3", "transformer", "logtrans")
@@ -36,7 +36,7 @@ def training(name: str, effort: Effort, **settings: object) -> Training:
     task = plan(dataset, TaskOptions(horizon=horizon, lookback=lookback, origins=1))
     history = shown(model, dataset, task).cut(task.first_origin)
     encoding = Encoding(model, history, task.validation_start)
-    windows = Windows(encoding, history, lookback, model.normalise, choose_device("cuda"))
+    windows = DeviceWindows(encoding, history, lookback, model.normalise, choose_device("cuda"))
     pairs = windows.pairs(1, task.validation_start)
     return Training(model, windows, pairs, Budget(model, len(pairs), model.batch), history.steps, context_for(task))
 

@@ -6,7 +6,7 @@ import time
 import torch
 
 from tccast.models.catalogue import find
-from tccast.models.training.step import TrainingStep, synthetic_batch
+from tccast.models.neural.step import TrainingStep, synthetic_batch
 from tccast.nets.inputs import Shape
 
 if __name__ == "__main__":

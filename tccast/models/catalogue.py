@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from tccast.core.errors import invalid, unknown
 from tccast.core.model import Model
 from tccast.core.options import Effort
-from tccast.models.tcct_presets import PRESETS
+from tccast.models.tcct.presets import PRESETS
 
 BASELINE = "seasonal_naive"
 ENTRY_POINT_GROUP = "tccast.models"
@@ -110,16 +110,16 @@ BUILT_IN = (
     ),
     _row("chronos", "Chronos-Bolt", "Pretrained", "chronos:ChronosBolt", "Zero-shot: pretrained on other series."),
     _row("chronos2", "Chronos-2", "Pretrained", "chronos:Chronos2", "Zero-shot, and it takes covariates."),
-    _row("lstm", "LSTM", "Network", "lstm:Lstm", "Two LSTM layers and a dense layer that emits the horizon."),
-    _row("patchtst", "PatchTST", "Network", "patchtst:PatchTst", "A Transformer over patches of each series."),
+    _row("lstm", "LSTM", "Network", "neural.lstm:Lstm", "Two LSTM layers and a dense layer that emits the horizon."),
+    _row("patchtst", "PatchTST", "Network", "neural.patchtst:PatchTst", "A Transformer over patches of each series."),
     _row(
         "temporal_transformer",
         "Temporal Transformer",
         "Network",
-        "temporal_transformer:TemporalTransformer",
+        "neural.temporal_transformer:TemporalTransformer",
         "Two causal attention blocks; global on a panel.",
     ),
-    _row("tft", "TFT", "Network", "tft:Tft", "Temporal Fusion Transformer, with variable selection."),
+    _row("tft", "TFT", "Network", "neural.tft:Tft", "Temporal Fusion Transformer, with variable selection."),
     _tcct("informer", "Informer", "ProbSparse attention with distilling."),
     _tcct("informer_plus", "Informer+", "Informer with full distilling: three encoders."),
     _tcct("tcct_1", "TCCT I", "Informer with CSPAttention."),

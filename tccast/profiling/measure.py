@@ -13,8 +13,8 @@ from torch import Tensor, nn
 from tccast.core.errors import InputError
 from tccast.core.processes import usable_cores
 from tccast.models.catalogue import find
+from tccast.models.neural.step import Batch, TrainingStep, synthetic_batch
 from tccast.models.tcct import Tcct
-from tccast.models.training.step import Batch, TrainingStep, synthetic_batch
 from tccast.nets.device import (
     MissingDevice,
     autocast,

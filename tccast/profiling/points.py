@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from tccast.core.errors import unknown
 from tccast.core.options import CurveOptions, Device, Effort, Precision, Subject
-from tccast.models.tcct_presets import PRESETS
+from tccast.models.tcct.presets import PRESETS
 from tccast.nets.tcct.architecture import ATTENTION_TITLES
 
 DEFAULT_LENGTHS = (48, 96, 192, 384, 768, 1536, 3072)

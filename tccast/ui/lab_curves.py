@@ -8,7 +8,7 @@ from tccast.api.keywords import pick
 from tccast.api.savings import saving_sentences, theorem_curves
 from tccast.core.options import CurveOptions
 from tccast.models.catalogue import find
-from tccast.models.tcct_presets import PRESETS
+from tccast.models.tcct.presets import PRESETS
 from tccast.plots.curves import MEASURES, curve_plot
 from tccast.profiling.points import DEFAULT_BATCH, DEFAULT_MODELS, block_title
 from tccast.ui import shell, text

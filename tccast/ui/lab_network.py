@@ -8,7 +8,7 @@ from tccast.api.examples import attention_suite
 from tccast.api.wording import metric_value
 from tccast.models.catalogue import find
 from tccast.models.tcct import Tcct
-from tccast.models.tcct_presets import PRESETS
+from tccast.models.tcct.presets import PRESETS
 from tccast.plots import network
 from tccast.ui import choice, shell, text
 from tccast.ui.forms import control

@@ -8,9 +8,9 @@ from tccast.core.options import TaskOptions
 from tccast.evaluation.backtest import context_for, shown
 from tccast.evaluation.planning import plan
 from tccast.models.catalogue import find
-from tccast.models.training import step
-from tccast.models.training.encoding import Encoding
-from tccast.models.training.windows import Windows
+from tccast.models.neural import step
+from tccast.models.neural.encoding import Encoding
+from tccast.models.neural.windows import DeviceWindows
 from tests.builders import dataset_of, seasonal_values
 
 NAMES = ["lstm", "temporal_transformer", "tft", "patchtst", "informer_plus", "tcct_3", "logtrans_tcct", "transformer"]
@@ -32,6 +32,6 @@ def prepared(name, device="cpu", **settings):
 
 def step_and_windows(name, device, **settings):
     model, history, context = prepared(name, **{"dropout": 0.1, **settings})
-    windows = Windows(Encoding(model, history, 100), history, context.lookback, True, device)
+    windows = DeviceWindows(Encoding(model, history, 100), history, context.lookback, True, device)
     learn = step.TrainingStep(model, model.build(windows.shape(1)).to(device), torch.float32)
     return learn, windows, windows.place(windows.pairs(1, 100)[:4])

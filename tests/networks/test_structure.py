@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from tccast.core.errors import InputError
 from tccast.models.catalogue import find
-from tccast.models.training.step import synthetic_batch
+from tccast.models.neural.step import synthetic_batch
 from tccast.nets.inputs import Shape
 from tccast.nets.layers import Dropout, softmax_attention
 from tccast.nets.patchtst import patches

@@ -16,11 +16,11 @@ from tccast.core.grid import Grid
 from tccast.core.history import History
 from tccast.core.model import Context
 from tccast.models.catalogue import find
-from tccast.models.lstm import Lstm
-from tccast.models.training.encoding import Encoding
-from tccast.models.training.step import TrainingStep, synthetic_batch
-from tccast.models.training.trainer import Budget, Training
-from tccast.models.training.windows import Windows
+from tccast.models.neural.encoding import Encoding
+from tccast.models.neural.lstm import Lstm
+from tccast.models.neural.step import TrainingStep, synthetic_batch
+from tccast.models.neural.trainer import Budget, Training
+from tccast.models.neural.windows import DeviceWindows
 from tccast.nets.inputs import Shape
 from tests.builders import seasonal_values
 
@@ -46,7 +46,7 @@ def history_of(values=None, targets=(0, 1, 2), **fields):
 
 
 def windows_of(model, history):
-    return Windows(Encoding(model, history, SPLIT), history, LOOKBACK, model.normalise, CPU)
+    return DeviceWindows(Encoding(model, history, SPLIT), history, LOOKBACK, model.normalise, CPU)
 
 
 def fitted(model, history, **terms):
@@ -205,7 +205,7 @@ def test_a_loss_that_is_not_finite_is_reported_not_forecast_from(monkeypatch):
 def test_settings_import_no_torch_and_training_imports_no_dynamo():
     script = """
 import sys
-from tccast.models import lstm, patchtst, temporal_transformer, tft
+from tccast.models.neural import lstm, patchtst, temporal_transformer, tft
 assert "torch" not in sys.modules
 from tests.builders import dataset_of, evaluate, seasonal_values
 evaluate("tft", dataset_of(seasonal_values()), {"steps": 2}, horizon=7)

@@ -2,8 +2,8 @@
 
 import torch
 
-from tccast.models.tcct_presets import PRESETS
-from tccast.models.training.step import synthetic_batch
+from tccast.models.neural.step import synthetic_batch
+from tccast.models.tcct.presets import PRESETS
 from tccast.nets.inputs import Shape
 from tccast.nets.tcct.architecture import Architecture
 from tccast.nets.tcct.network import TcctNetwork

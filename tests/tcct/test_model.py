@@ -8,7 +8,7 @@ from tccast.core.history import History
 from tccast.core.options import TaskOptions
 from tccast.evaluation.planning import plan
 from tccast.models.catalogue import find
-from tccast.models.tcct import suited_mode
+from tccast.models.tcct.model import suited_mode
 from tccast.nets.tcct.architecture import Architecture
 from tests.builders import dataset_of, evaluate, seasonal_values
 

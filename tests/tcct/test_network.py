@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch import nn
 
-from tccast.models.tcct_presets import PRESETS
+from tccast.models.tcct.presets import PRESETS
 from tccast.nets.tcct.geometry import receptive_field, stages
 from tccast.nets.tcct.inspection import attention_maps, kernels_behind
 from tccast.nets.tcct.network import Distilling, Fold

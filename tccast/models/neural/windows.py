@@ -11,14 +11,14 @@ from torch import Tensor
 
 from tccast.core.history import History
 from tccast.core.series import spans
-from tccast.models.training.encoding import Encoding
-from tccast.models.training.step import Batch
+from tccast.models.neural.encoding import Encoding
+from tccast.models.neural.step import Batch
 from tccast.nets.inputs import Inputs, Shape
 
 LEAST_COVARIATE_SCALE = 0.5  # an event that the lookback lacks, such as a promotion, is at most doubled
 
 
-class Windows:
+class DeviceWindows:
     def __init__(
         self, encoding: Encoding, history: History, lookback: int, normalise: bool, device: torch.device
     ) -> None:

@@ -12,10 +12,10 @@ from tccast.core.errors import Unsuitable
 from tccast.core.forecast import Forecast
 from tccast.core.history import History
 from tccast.core.model import Context, Forecaster
-from tccast.models.network import NetworkModel
-from tccast.models.training.encoding import Encoding
-from tccast.models.training.step import forecast
-from tccast.models.training.windows import Windows
+from tccast.models.neural.encoding import Encoding
+from tccast.models.neural.settings import NetworkSettings
+from tccast.models.neural.step import forecast
+from tccast.models.neural.windows import DeviceWindows
 from tccast.nets.device import is_out_of_memory
 
 Outcome = TypeVar("Outcome")
@@ -23,7 +23,7 @@ Outcome = TypeVar("Outcome")
 INFERENCE_BATCHES = 4  # without gradients, this many training batches take no more memory than one with them
 
 
-def emitted_levels(model: NetworkModel, context: Context) -> list[float]:
+def emitted_levels(model: NetworkSettings, context: Context) -> list[float]:
     """The quantile levels that the network emits. The one at 0.5 is the point forecast."""
     return sorted({*context.levels, 0.5}) if model.loss == "quantile" else [0.5]
 
@@ -45,7 +45,7 @@ def within_memory(work: Callable[[int], Outcome], batch: int, what: str, context
 
 @dataclass(frozen=True)
 class NetworkForecaster(Forecaster):
-    model: NetworkModel
+    model: NetworkSettings
     network: nn.Module
     encoding: Encoding
     device: torch.device
@@ -54,7 +54,7 @@ class NetworkForecaster(Forecaster):
 
     def predict(self, history: History, origins: np.ndarray) -> Forecast:
         encoding, targets = self.encoding, history.targets
-        windows = Windows(encoding, history, self.context.lookback, self.model.normalise, self.device)
+        windows = DeviceWindows(encoding, history, self.context.lookback, self.model.normalise, self.device)
         groups = np.zeros(1, int) if encoding.joint else targets
         pairs = windows.place(np.column_stack([np.tile(groups, len(origins)), origins.repeat(len(groups))]))
         scores = within_memory(
@@ -72,7 +72,7 @@ class NetworkForecaster(Forecaster):
         return Forecast(values[..., levels.index(0.5)], values[..., np.searchsorted(levels, self.context.levels)])
 
     @torch.no_grad()
-    def _z_scores(self, windows: Windows, pairs: torch.Tensor, size: int) -> np.ndarray:
+    def _z_scores(self, windows: DeviceWindows, pairs: torch.Tensor, size: int) -> np.ndarray:
         """Always in float32: bfloat16's rounding would show which other windows shared the batch."""
         self.network.eval()
         return torch.cat([forecast(self.network, windows.gather(part, 0)) for part in pairs.split(size)]).cpu().numpy()

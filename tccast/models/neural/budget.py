@@ -2,10 +2,8 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from tccast.models.network import NetworkModel
+from tccast.models.neural.settings import NetworkSettings
 
 WINDOWS_BEFORE_GROWTH = 10_000
 CHECKS = 10  # of the validation loss, within a budget of steps
@@ -16,7 +14,7 @@ WARM_UP = 0.1  # the share of a cosine schedule in which the learning rate rises
 class Budget:
     """How many steps to take, and at which learning rates."""
 
-    model: "NetworkModel"
+    model: NetworkSettings
     windows: int
     batch: int
 

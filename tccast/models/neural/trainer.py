@@ -14,13 +14,13 @@ from tccast.core.errors import Unsuitable
 from tccast.core.history import History
 from tccast.core.model import Context, Progress
 from tccast.core.processes import usable_cores
-from tccast.models.budget import Budget
-from tccast.models.network import NetworkModel
+from tccast.models.neural.budget import Budget
+from tccast.models.neural.encoding import Encoding
+from tccast.models.neural.forecaster import INFERENCE_BATCHES, NetworkForecaster, emitted_levels, within_memory
+from tccast.models.neural.settings import NetworkSettings
+from tccast.models.neural.step import TrainingStep
+from tccast.models.neural.windows import DeviceWindows
 from tccast.models.sampling import evenly
-from tccast.models.training.encoding import Encoding
-from tccast.models.training.forecaster import INFERENCE_BATCHES, NetworkForecaster, emitted_levels, within_memory
-from tccast.models.training.step import TrainingStep
-from tccast.models.training.windows import Windows
 from tccast.nets.device import MissingDevice, choose_device, choose_precision, device_name, precision_name, spare_a_core
 from tccast.nets.replay import replayed
 
@@ -29,7 +29,7 @@ VALIDATION_WINDOWS = (128, 4096)  # the bounds on that number
 REPORT_EVERY = 50  # steps
 
 
-def train(model: NetworkModel, history: History, context: Context) -> NetworkForecaster:
+def train(model: NetworkSettings, history: History, context: Context) -> NetworkForecaster:
     """Learn from the steps before the validation block, and keep the weights that do best on it."""
     try:
         device = choose_device(context.device)
@@ -37,7 +37,7 @@ def train(model: NetworkModel, history: History, context: Context) -> NetworkFor
         raise Unsuitable(str(error)) from None
     spare_a_core(model.width, usable_cores())
     encoding = Encoding(model, history, context.validation_start)
-    windows = Windows(encoding, history, context.lookback, model.normalise, device)
+    windows = DeviceWindows(encoding, history, context.lookback, model.normalise, device)
     pairs = windows.pairs(1, context.validation_start)
     if not len(pairs):
         raise Unsuitable(
@@ -53,7 +53,7 @@ def train(model: NetworkModel, history: History, context: Context) -> NetworkFor
     return within_memory(attempt, min(model.batch, len(pairs)), "training", context)
 
 
-def learner(step: TrainingStep, windows: Windows, end: int) -> Callable[[Tensor, float], Tensor]:
+def learner(step: TrainingStep, windows: DeviceWindows, end: int) -> Callable[[Tensor, float], Tensor]:
     """Takes one step on the windows at some pairs, at a learning rate."""
 
     def learn(pairs: Tensor, learning_rate: float | Tensor) -> Tensor:
@@ -64,8 +64,8 @@ def learner(step: TrainingStep, windows: Windows, end: int) -> Callable[[Tensor,
 
 @dataclass
 class Training:
-    model: NetworkModel
-    windows: Windows
+    model: NetworkSettings
+    windows: DeviceWindows
     pairs: np.ndarray  # the training windows
     budget: Budget
     end: int  # of the validation block

@@ -9,7 +9,7 @@ from tccast.core.grid import DAY
 from tccast.core.history import History
 from tccast.core.series import varies
 from tccast.models.features import CovariateEncoder, calendar, holiday_counts, location_and_scale
-from tccast.models.network import NetworkModel
+from tccast.models.neural.settings import NetworkSettings
 
 # A variable's name and its columns, float32 [series, steps, columns]. The first axis is 1 if all series share them.
 Variable = tuple[str, np.ndarray]
@@ -22,7 +22,7 @@ LEAST_CONSTANT_SCALE = 1e-6
 class Encoding:
     """What is fixed when fitting begins: which series a window holds, their scales, and the other inputs' columns."""
 
-    def __init__(self, model: NetworkModel, history: History, training_steps: int) -> None:
+    def __init__(self, model: NetworkSettings, history: History, training_steps: int) -> None:
         self.joint = model.layout != "univariate"
         self.rows = np.arange(len(history.series))
         if self.joint:

@@ -6,7 +6,8 @@ from pydantic import Field
 
 from tccast.core.model import Input
 from tccast.core.options import Effort
-from tccast.models.network import BY_EPOCHS, EVERY_INPUT, AttentionModel, Loss, with_default
+from tccast.models.neural.network import BY_EPOCHS, EVERY_INPUT, AttentionModel
+from tccast.models.neural.settings import Loss, with_default
 
 if TYPE_CHECKING:
     from torch import nn

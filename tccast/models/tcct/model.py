@@ -8,17 +8,18 @@ from pydantic import Field, model_validator
 from tccast.core.history import History
 from tccast.core.model import Context, Forecaster, Input
 from tccast.core.options import Effort
-from tccast.models.network import AttentionModel, Layout, with_default
-from tccast.nets.tcct.architecture import Architecture, AttentionKind, EncoderKind, halved
+from tccast.models.neural.network import AttentionModel
+from tccast.models.neural.settings import Layout, with_default
+from tccast.models.tcct.inspection import attention_kernel, attention_maps
+from tccast.nets.tcct.architecture import Architecture, AttentionKind, EncoderKind
 
 if TYPE_CHECKING:
     from torch import nn
 
-    from tccast.nets.inputs import Inputs, Shape
+    from tccast.nets.inputs import Shape
 
 MOST_CHANNELS = 12  # that mode=auto reads jointly
 STEPS_FOR_A_CHANNEL = 100  # training steps that it wants for each
-MAP_SIZE = 32  # cells along each side of a stored attention map
 
 
 class Tcct(AttentionModel):
@@ -117,7 +118,7 @@ class Tcct(AttentionModel):
         origin = max(context.validation_start, history.steps - history.horizon)
         context.details.update(
             mode=mode,
-            kernel=_kernel(forecaster, history, origin),
+            kernel=attention_kernel(forecaster, history, origin),
             attention=attention_maps(forecaster, history, origin),
         )
         return forecaster
@@ -134,44 +135,6 @@ def suited_mode(history: History, training_steps: int) -> Layout:
     if np.isnan(history.values[:, :training_steps]).mean(axis=1).max() > 0.2:
         return "univariate"
     return "multivariate" if len(history.targets) == count else "many_to_one"
-
-
-def attention_maps(forecaster: Any, history: History, origin: int, size: int = MAP_SIZE) -> list[dict[str, Any]]:
-    """The self-attention of each encoder block of a fitted `Tcct`, for the first target's window at `origin`.
-
-    `weights` is [queries][keys], oldest first, averaged over heads and at most `size` a side; `steps` is the
-    block's own length.
-    """
-    from tccast.nets.tcct import inspection
-
-    architecture = forecaster.network.architecture
-    maps = inspection.attention_maps(forecaster.network, _window(forecaster, history, origin), size)
-    return [
-        {
-            "title": f"Encoder block {index + 1}",
-            "steps": halved(architecture.lookback, index if architecture.distils else 0),
-            "weights": weights[0].mean(dim=0).cpu().double().round(decimals=4).tolist(),
-        }
-        for index, weights in enumerate(maps)
-    ]
-
-
-def _kernel(forecaster: Any, history: History, origin: int) -> str:
-    """In the precision of training, which can change torch's choice."""
-    from tccast.nets.device import autocast, choose_precision
-    from tccast.nets.tcct.inspection import kernels_behind
-
-    model, device = forecaster.model, forecaster.device
-    with autocast(device, choose_precision(model.precision, device, model.width, model.bfloat16_width)):
-        return kernels_behind(forecaster.network(_window(forecaster, history, origin)))
-
-
-def _window(forecaster: Any, history: History, origin: int) -> "Inputs":
-    from tccast.models.training.windows import Windows
-
-    encoding, lookback = forecaster.encoding, forecaster.context.lookback
-    windows = Windows(encoding, history.cut(origin), lookback, forecaster.model.normalise, forecaster.device)
-    return windows.gather(windows.place(np.array([[0 if encoding.joint else history.targets[0], origin]])), 0).inputs
 
 
 def _mode_note(mode: Layout, history: History) -> str:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.optim.adam import adam
 
-from tccast.models.network import NetworkModel
+from tccast.models.neural.settings import NetworkSettings
 from tccast.nets.device import autocast
 from tccast.nets.inputs import Inputs, Shape
 
@@ -32,7 +32,7 @@ class TrainingStep:
     """Calling it updates the network from one batch, and returns the loss without waiting for the device."""
 
     def __init__(
-        self, model: NetworkModel, network: nn.Module, precision: torch.dtype, levels: Sequence[float] = (0.5,)
+        self, model: NetworkSettings, network: nn.Module, precision: torch.dtype, levels: Sequence[float] = (0.5,)
     ) -> None:
         self.model, self.network, self.precision = model, network, precision
         self.weights = list(network.parameters())

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from pydantic import Field
 
 from tccast.core.options import Effort
-from tccast.models.network import BY_EPOCHS, AttentionModel, with_default
+from tccast.models.neural.network import BY_EPOCHS, AttentionModel
+from tccast.models.neural.settings import with_default
 
 if TYPE_CHECKING:
     from torch import nn

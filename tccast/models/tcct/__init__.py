@@ -1,0 +1,6 @@
+"""Informer, TCCT, LogTrans and the vanilla Transformer, as models. Importing this package does not import torch."""
+
+from tccast.models.tcct.inspection import attention_maps
+from tccast.models.tcct.model import Tcct
+
+__all__ = ["Tcct", "attention_maps"]

@@ -1,1 +1,0 @@
-"""The one trainer that all networks share. Its modules import torch."""
