@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tccast.core.dataset import Covariate
 from tccast.core.errors import Unsuitable
 from tccast.core.model import Context
 from tccast.models.catalogue import find
@@ -27,6 +28,108 @@ def test_closed_days_are_forecast_as_zero_until_the_shop_opens_on_them(name):
     assert np.abs(forecast.point[0, 0] - truth[0, 182:196]).mean() < 2
     assert (forecast.point[1, 0, 4::7] > 10).all()
     assert any("Closed days" in note for note in context.notes)
+
+
+def test_closed_days_can_be_taken_as_they_are():
+    truth = seasonal_values(1, 100)
+    truth[:, 4::7] = 0
+    _, forecast, context = fit_and_predict(
+        find("sarima").configure(settings={"closed_days": False}), dataset_of(truth), [98], 7
+    )
+    assert forecast.point[0, 0, 4] != 0 and not context.notes
+
+
+@pytest.mark.parametrize("name", SEASONAL)
+@pytest.mark.parametrize(
+    ("frequency", "season", "cycles", "is_open"),
+    [
+        ("D", 7, 20, lambda stamps: stamps.day_of_week < 6),
+        ("h", 24, 10, lambda stamps: (stamps.hour >= 8) & (stamps.hour < 18)),
+        ("h", 168, 3, lambda stamps: (stamps.hour >= 8) & (stamps.hour < 18) & (stamps.day_of_week < 5)),
+    ],
+    ids=["sundays", "nights", "nights and weekends"],
+)
+def test_steps_that_are_always_gaps_do_the_open_ones_no_harm(name, frequency, season, cycles, is_open):
+    origin = cycles * season
+    dataset = dataset_of(seasonal_values(1, origin + season, min(season, 24), noise=0.5), frequency)
+    dataset.values[:, ~is_open(dataset.stamps)] = np.nan
+    _, forecast, context = fit_and_predict(find(name).configure(), dataset, [origin], season, season)
+    errors = (forecast.point[0] - dataset.values[:, origin:])[0]
+    assert np.nanmean(np.abs(errors)) < 0.7  # the noise alone gives 0.4
+    assert forecast.quantiles is None or np.ptp(forecast.quantiles[0, 0, ~np.isnan(errors)], axis=1).max() < 3
+    assert not any("stands in" in note or "no season" in note for note in context.notes)
+
+
+@pytest.mark.parametrize("name", SEASONAL)
+def test_a_new_product_stays_near_its_values_and_is_named(name):
+    values = seasonal_values(3, 200)
+    values[1, :-3], values[1, -3:] = np.nan, [28.8, 29.2, 31.4]
+    values[2, :-20] = np.nan
+    _, forecast, context = fit_and_predict(find(name).configure(), dataset_of(values), [200], horizon=28)
+    assert forecast.point[0, 1] == pytest.approx(30, abs=1.5)
+    assert forecast.point[0, 2] == pytest.approx(np.tile(values[2, -7:], 4))
+    assert any("too short to fit: s1 and s2" in note for note in context.notes)
+
+
+@pytest.mark.parametrize("name", ["sarima", "holt_winters", "prophet"])
+@pytest.mark.parametrize(("count", "value", "narrowest"), [(1, 30, 60), (3, 30, 20), (3, 0, 0.5), (15, 30, 5)])
+def test_a_new_product_has_a_band_even_if_its_values_agree(name, count, value, narrowest):
+    values = seasonal_values(2, 100)
+    values[1, :-count], values[1, -count:] = np.nan, value
+    _, forecast, _ = fit_and_predict(find(name).configure(), dataset_of(values), [100], horizon=7)
+    assert forecast.point[0, 1] == pytest.approx(value, abs=1e-3)
+    assert np.ptp(forecast.quantiles[0, 1], axis=1).min() > narrowest
+
+
+@pytest.mark.parametrize("name", SEASONAL)
+@pytest.mark.parametrize(("frequency", "season", "steps"), [("MS", 12, 15), ("MS", 12, 22), ("W", 52, 70)])
+def test_under_two_cycles_give_a_seasonal_forecast_or_a_skip(name, frequency, season, steps):
+    dataset = dataset_of(seasonal_values(1, steps + season // 2, season, noise=0.3), frequency)
+    options = {"horizon": season // 2, "origins": 1, "season": season}
+    if name == "holt_winters" or (steps == 15 and name != "theta"):
+        with pytest.raises(Unsuitable, match="shorter season"):
+            evaluate(name, dataset, **options)
+    else:
+        assert evaluate(name, dataset, **options)[0]["mae"] < 1  # a flat line would miss by 6
+
+
+@pytest.mark.parametrize("name", SEASONAL)
+@pytest.mark.parametrize("level", [1e12, -1e12])
+def test_small_movements_far_from_zero_are_forecast(name, level):
+    truth = level + 2 * seasonal_values(1, 214, noise=0.5)
+    _, forecast, _ = fit_and_predict(find(name).configure(), dataset_of(truth), [200], horizon=14)
+    assert np.abs(forecast.point[0] - truth[:, 200:]).mean() < 1.5
+    assert forecast.quantiles is None or 1 < np.ptp(forecast.quantiles, axis=-1).mean() < 5
+
+
+REGRESSIONS = [
+    ("prophet", {}),
+    ("prophet", {"seasonality": "multiplicative"}),
+    ("sarima", {"regressors": True}),
+    ("sarima", {"regressors": True, "d": 0, "seasonal_d": 0}),
+]
+
+
+@pytest.mark.parametrize(("name", "settings"), REGRESSIONS)
+def test_a_category_that_a_series_has_not_met_gets_the_average_effect_and_is_named(name, settings):
+    random = np.random.default_rng(0)
+    codes = random.integers(0, 2, (2, 214)).astype(float)
+    codes[1, :100:2] = codes[:, 200:] = 2  # only the second series has had radio
+    values = 100 + 10 * codes + random.normal(0, 0.5, (2, 214))
+    dataset = dataset_of(values, covariates=(Covariate("campaign", "known", codes, ("none", "mail", "radio")),))
+    _, forecast, context = fit_and_predict(find(name).configure(settings=settings), dataset, [200], horizon=14)
+    assert forecast.point[0] == pytest.approx(np.repeat([[105], [120]], 14, axis=1), abs=1.5)
+    assert any("campaign" in note and "'radio'" in note for note in context.notes)
+
+
+@pytest.mark.parametrize(("name", "settings"), REGRESSIONS)
+def test_the_first_change_of_a_series_price_does_not_wreck_its_forecast(name, settings):
+    price = np.repeat([[5.0], [9.0]], 214, axis=1)
+    price[:, 200:] += 2
+    values = np.random.default_rng(0).normal(100, 0.5, (2, 214))
+    dataset = dataset_of(values, covariates=(Covariate("price", "known", price),))
+    _, forecast, _ = fit_and_predict(find(name).configure(settings=settings), dataset, [200], horizon=14)
+    assert forecast.point == pytest.approx(100, abs=1)
 
 
 def test_intermittent_demand_is_not_taken_for_closed_days():

@@ -46,13 +46,31 @@ def test_the_estimate_reaches_statsmodels_likelihood(form, damped, steps):
     assert likelihood > reference(values, form, damped).fit(disp=False).llf - 0.1
 
 
+@pytest.mark.parametrize(("season", "steps"), [(7, 160), (12, 84), (24, 480)])
+def test_the_default_settings_give_the_forecast_and_band_of_statsmodels_own_fit(season, steps):
+    values = series("additive", steps, season=season)
+    _, forecast, context = fit_and_predict(HoltWinters(), dataset_of(values), [steps], 2 * season, season)
+    result = reference(values, "additive", False, season).fit(disp=False)
+    expected = result.get_prediction(steps, steps + 2 * season - 1)
+    width = np.ptp(expected.pred_int(alpha=0.2).to_numpy(), axis=1)
+    assert np.abs(forecast.point[0, 0] - expected.predicted_mean.to_numpy()).max() < 0.05 * width.min()
+    assert np.ptp(forecast.quantiles[0, 0], axis=1) == pytest.approx(width * unbiased(steps, season), rel=0.02)
+    assert not context.notes
+
+
+def unbiased(steps, season):
+    """statsmodels divides the squared errors by their number. The textbook first takes off the parameters."""
+    return np.sqrt(steps / (steps - season - 5))
+
+
 @pytest.mark.parametrize("form", FORMS)
 def test_forecasts_and_intervals_from_later_origins_are_statsmodels_filtered_ones(form):
     values, origins = series(form), [120, 131]
     forecaster, forecast, _ = fit_and_predict(
-        HoltWinters(seasonality=form, criterion="likelihood", damped=True), dataset_of(values), origins, horizon=16
+        HoltWinters(seasonality=form, damped=True), dataset_of(values), origins, horizon=16
     )
     fit, scale = forecaster.inner.fits[0][FORMS.index(form)], forecaster.inner.scale.item()
+    deviation = np.sqrt(filtered(values[: origins[0]] / scale, form, fit.parameters).mse) * unbiased(origins[0], 7)
     for place, origin in enumerate(origins):
         result = filtered(values[:origin] / scale, form, fit.parameters)
         assert forecast.point[place, 0] / scale == pytest.approx(result.forecast(16).to_numpy())
@@ -62,8 +80,8 @@ def test_forecasts_and_intervals_from_later_origins_are_statsmodels_filtered_one
             shocks = np.random.default_rng(0).normal(0, np.sqrt(result.mse), (16, 20_000))
             low, high = np.quantile(result.simulate(16, "end", 20_000, random_errors=shocks), [0.1, 0.9], axis=1)
         width = np.ptp(forecast.quantiles[place, 0], axis=1) / scale
-        expected = (high - low) * np.sqrt(fit.variance / result.mse)  # ours allows for the estimated parameters
-        assert width == pytest.approx(expected, rel=1e-6 if form == "additive" else 0.04)
+        expected = (high - low) * deviation / np.sqrt(result.mse)
+        assert width == pytest.approx(expected, rel=1e-5 if form == "additive" else 0.04)
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -85,7 +103,7 @@ def test_short_series_estimated_in_step_reach_the_peaks_of_their_own_searches():
 
 
 def test_a_short_series_far_from_zero_is_forecast_as_it_would_be_near_zero():
-    values, model = series("additive", 80), HoltWinters(seasonality="additive", criterion="likelihood")
+    values, model = series("additive", 80), HoltWinters()
     near, far = (fit_and_predict(model, dataset_of(values + shift), [80], 7)[1].point - shift for shift in (0, 1e8))
     assert far == pytest.approx(near, abs=1e-3)
 
@@ -93,9 +111,7 @@ def test_a_short_series_far_from_zero_is_forecast_as_it_would_be_near_zero():
 def test_a_gap_before_the_origin_forecasts_as_a_longer_horizon_would():
     values = series("additive")
     values[120:125] = np.nan
-    _, forecast, _ = fit_and_predict(
-        HoltWinters(seasonality="additive", criterion="likelihood"), dataset_of(values), [120, 125], horizon=12
-    )
+    _, forecast, _ = fit_and_predict(HoltWinters(), dataset_of(values), [120, 125], horizon=12)
     assert forecast.quantiles[1, 0, :7] == pytest.approx(forecast.quantiles[0, 0, 5:])
 
 
@@ -133,7 +149,7 @@ def test_on_smooth_data_with_a_drifting_season_the_horizon_beats_the_likelihood_
     smooth_noise = lfilter([1], [1, -1.6, 0.68], random.normal(0, 0.3, (4, 960)))
     dataset = dataset_of(50 + np.linspace(5, 20, 960) * np.sin(np.arange(960) * np.pi / 12) + smooth_noise, "h")
     by_horizon, by_likelihood = (
-        evaluate("holt_winters", dataset, {"seasonality": "additive", "criterion": criterion}, season=24)
+        evaluate("holt_winters", dataset, {"criterion": criterion}, season=24)
         for criterion in ("horizon", "likelihood")
     )
     assert by_horizon[0]["mae"] < 0.8 * by_likelihood[0]["mae"]
@@ -144,21 +160,22 @@ def test_where_the_model_is_right_the_likeliest_weights_are_kept():
     assert not estimate(series("additive", steps=500)[None], 7, "additive", False, horizon=14)[0][0].from_grid
 
 
-def test_on_three_seasons_a_passing_wave_at_the_end_is_not_taken_for_a_new_trend():
-    steps = np.arange(42)
-    values = 100 + 20 * np.sin(steps * np.pi / 6) + np.random.default_rng(0).normal(0, 2, (40, 42))
-    values[:, 33:36] += [4, 9, 15]
-    by_default, by_likelihood = (
-        fit_and_predict(HoltWinters(criterion=criterion), dataset_of(values, "MS"), [36], 6, season=12)[1].point[0]
-        for criterion in ("horizon", "likelihood")
-    )
-    assert np.abs(by_default - values[:, 36:]).mean() < 0.7 * np.abs(by_likelihood - values[:, 36:]).mean()
+def test_settings_stored_by_the_first_release_still_validate():
+    stored = {"seasonality": "auto", "damped": False, "criterion": "horizon", "training_steps": 20000}
+    assert HoltWinters(**stored).model_dump().items() >= stored.items()
 
 
-@pytest.mark.parametrize(("season", "cycles"), [(7, 4), (52, 3)])
-def test_a_short_series_whose_level_has_clearly_moved_is_still_followed(season, cycles):
-    steps = np.arange(season * cycles)
-    values = 100 + 10 * np.sin(2 * np.pi * steps / season) + 30 * (steps > 0.7 * len(steps))
-    values += np.random.default_rng(0).normal(0, 0.5, len(steps))
-    fit = estimate(values[None], season, "additive", False, horizon=season)[0][0]
-    assert weights(fit.parameters[SHARES], season)[0] > 0.8
+def test_a_falling_temperature_is_forecast_below_zero():
+    steps = np.arange(218)
+    truth = 22.5 - 0.113 * steps
+    values = (truth + np.random.default_rng(0).normal(0, 0.2, 218))[:190]
+    assert values.min() > 0
+    _, forecast, _ = fit_and_predict(HoltWinters(), dataset_of(values), [190], horizon=28)
+    assert forecast.point[0, 0, -1] == pytest.approx(-2, abs=0.3)
+
+
+def test_a_trend_that_follows_the_last_values_over_a_long_horizon_is_pointed_out():
+    smooth = lfilter([1], [1, -1.9, 0.92], np.random.default_rng(0).normal(0, 0.1, 480))
+    dataset = dataset_of(50 + 10 * np.sin(np.arange(480) * np.pi / 12) + smooth, "h")
+    long, short = (fit_and_predict(HoltWinters(), dataset, [480], horizon, season=24)[2].notes for horizon in (48, 2))
+    assert "criterion" in long[0] and not short

@@ -15,9 +15,9 @@ def test_forecasts_and_intervals_are_those_of_plain_prophet(mode):
     dataset = dataset_of(seasonal_values(1, 400) + 0.1 * np.abs(np.arange(400) - 150))
     _, forecast, _ = fit_and_predict(Prophet(seasonality=mode), dataset, [340], horizon=60)
     frame = pd.DataFrame({"ds": dataset.stamps, "y": dataset.values[0]})
-    np.random.seed(0)
+    np.random.seed(1)
     plain = prophet.Prophet(seasonality_mode=mode, uncertainty_samples=4000).fit(frame[:340]).predict(frame[340:])
-    assert forecast.point[0, 0] == pytest.approx(plain["yhat"].to_numpy(), abs=0.2)
+    assert forecast.point[0, 0] == pytest.approx(plain["yhat"].to_numpy(), abs=1e-6)
     width = (plain["yhat_upper"] - plain["yhat_lower"]).to_numpy()
     assert np.ptp(forecast.quantiles[0, 0], axis=1) == pytest.approx(width, rel=0.15)
 
@@ -46,6 +46,20 @@ def test_the_countrys_holidays_are_learnt():
 def test_numbered_steps_get_the_tasks_season():
     dataset = dataset_of(seasonal_values(1, 150, season=5), frequency=None)
     assert evaluate("prophet", dataset, season=5, origins=1)[0]["mae"] < 1.5
+
+
+@pytest.mark.parametrize(
+    ("frequency", "cycle", "steps", "name"),
+    [("W", 52, 100, "yearly"), ("D", 364, 500, "yearly"), ("h", 168, 300, "weekly"), ("h", 60, 300, "season of 60")],
+)
+def test_each_cycle_that_the_data_shows_is_switched_on(frequency, cycle, steps, name):
+    truth = seasonal_values(1, steps + cycle // 2, cycle, noise=0.5)
+    (_, told, context), (_, untold, _) = (
+        fit_and_predict(Prophet(), dataset_of(truth, frequency), [steps], cycle // 2, season=1, seasons=seasons)
+        for seasons in ((cycle,), ())
+    )
+    assert np.abs(told.point[0] - truth[:, steps:]).mean() < 1 < 3 < np.abs(untold.point[0] - truth[:, steps:]).mean()
+    assert next(iter(context.details["explanation"]["values"])) == name
 
 
 def test_it_refits_at_each_origin_and_says_so_without_logging(capfd, caplog):

@@ -41,9 +41,26 @@ def test_each_series_gets_the_weight_and_first_level_that_a_plain_loop_finds_bes
 
 def test_theta_takes_up_a_season_that_only_the_newer_values_prove():
     truth = seasonal_values(1, 84, season=12, noise=0)
-    _, forecast, _ = fit_and_predict(Theta(), dataset_of(truth), [20, 72], horizon=12, season=12)
+    _, forecast, _ = fit_and_predict(Theta(short_seasons=False), dataset_of(truth), [20, 72], horizon=12, season=12)
     assert np.abs(forecast.point[0, 0] - truth[0, 20:32]).mean() > 3
     assert forecast.point[1, 0] == pytest.approx(truth[0, 72:], abs=1)
+
+
+@pytest.mark.parametrize("shift", [0, -45], ids=["positive", "signed"])
+@pytest.mark.parametrize(("season", "steps"), [(12, 15), (12, 30), (52, 65), (168, 400)])
+def test_theta_finds_a_season_in_too_few_cycles_for_the_usual_test(season, steps, shift):
+    truth = seasonal_values(1, steps + season, season, noise=0.3) + 3 * np.arange(steps + season) / season + shift
+    (_, found, context), (_, plain, plain_context) = (
+        fit_and_predict(Theta(short_seasons=on), dataset_of(truth), [steps], season, season) for on in (True, False)
+    )
+    assert np.abs(found.point[0] - truth[:, steps:]).mean() < 1.5 < 5 < np.abs(plain.point[0] - truth[:, steps:]).mean()
+    assert not context.notes and "no season in 1 of 1" in plain_context.notes[0]
+
+
+def test_theta_seldom_takes_a_few_cycles_of_noise_for_a_season():
+    noise = np.random.default_rng(0).normal(100, 5, (100, 36))
+    _, forecast, _ = fit_and_predict(Theta(), dataset_of(noise), [36], horizon=12, season=12)
+    assert (np.abs(np.diff(forecast.point[0], 2)).max(axis=1) > 1e-6).mean() < 0.25
 
 
 def test_theta_keeps_the_season_in_step_across_gaps():

@@ -1,7 +1,6 @@
 """SARIMA over a panel: each series is estimated once, then one Kalman filter carries them all from origin to origin."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -15,7 +14,8 @@ from tccast.models.classical.arima_likelihood import DIFFUSE, ArimaFit, Likeliho
 from tccast.models.classical.filters import divide
 from tccast.models.classical.panel import likelihood_seconds, normal_forecast, observed_span, rows_by_start
 from tccast.models.classical.parallel import map_fits
-from tccast.models.features import CovariateEncoder, holiday_counts, location_and_scale
+from tccast.models.classical.regressors import Regressors
+from tccast.models.features import location_and_scale
 
 BLOCK_ENTRIES = 60_000  # covariance entries filtered together: they stay in the processor's cache
 
@@ -23,36 +23,28 @@ BLOCK_ENTRIES = 60_000  # covariance entries filtered together: they stay in the
 def fit_arima(history: History, context: Context, orders: Orders) -> Forecaster:
     values = history.values[history.targets]
     mean, scale = location_and_scale(values)
-    design = Design(CovariateEncoder(history.known, history.steps), intercept=len(orders.differencing) == 1)
-    jobs = list(zip((values - mean) / scale, design.regressors(history), strict=True))
+    regressors = Regressors(history, context, holidays=bool(history.country))
+    jobs = list(zip((values - mean) / scale, _columns(regressors, history, orders), strict=True))
     seconds = likelihood_seconds(history)
     fits = []
     for fit in map_fits(partial(_estimate, orders=orders), jobs, seconds):
         fits.append(fit)
         context.report(Progress(len(fits) / len(jobs)))
-    return ArimaForecaster(fits, orders, design, mean, scale, context.levels)
+    return ArimaForecaster(fits, orders, regressors, mean, scale, context.levels)
 
 
 def _estimate(job: tuple[np.ndarray, np.ndarray], orders: Orders) -> ArimaFit:
     values, regressors = job
     span = observed_span(values)
-    # Closed days can leave a short span. Gaps after its end change no likelihood.
-    missing = max(0, len(orders.differencing) - len(values[span]))
-    padded = np.pad(values[span], (0, missing), constant_values=np.nan)
-    return Likelihood(padded, np.pad(regressors[span], ((0, missing), (0, 0))), orders).maximise()
+    return Likelihood(values[span], regressors[span], orders).maximise()
 
 
-@dataclass(frozen=True)
-class Design:
-    encoder: CovariateEncoder
-    intercept: bool
-
-    def regressors(self, history: History) -> list[np.ndarray]:
-        """[steps + horizon, columns] for each target."""
-        steps = history.steps + history.horizon
-        shared = [np.ones(steps)] * self.intercept + ([holiday_counts(history)] if history.country else [])
-        tables = [np.column_stack([own, *shared]) for own in self.encoder.encode(history.known, steps)]
-        return [tables[row if len(tables) > 1 else 0] for row in history.targets]
+def _columns(regressors: Regressors, history: History, orders: Orders) -> list[np.ndarray]:
+    """[steps + horizon, columns] for each target. Without differencing, one more column stands for the mean."""
+    tables = regressors.tables(history)
+    if len(orders.differencing) > 1:
+        return tables
+    return [np.column_stack([table, np.ones(len(table))]) for table in tables]
 
 
 class KalmanFilter:
@@ -132,12 +124,12 @@ class ArimaForecaster(Forecaster):
         self,
         fits: list[ArimaFit],
         orders: Orders,
-        design: Design,
+        regressors: Regressors,
         mean: np.ndarray,
         scale: np.ndarray,
         levels: tuple[float, ...],
     ) -> None:
-        self.fits, self.orders, self.design = fits, orders, design
+        self.fits, self.orders, self.regressors = fits, orders, regressors
         self.mean, self.scale, self.levels = mean, scale, levels
         size = max(len(fits[0].ar) + len(orders.differencing), len(fits[0].ma))
         self.blocks = slices(len(fits), BLOCK_ENTRIES // size**2)
@@ -146,8 +138,8 @@ class ArimaForecaster(Forecaster):
     def predict(self, history: History, origins: np.ndarray) -> Forecast:
         if not self.filters or self.filters[0].reading.shape[1] != history.horizon:
             self.filters = [KalmanFilter(self.fits[b], self.orders.differencing, history.horizon) for b in self.blocks]
-        pairs = zip(self.design.regressors(history), self.fits, strict=True)
-        explained = np.array([regressors @ fit.coefficients for regressors, fit in pairs])
+        pairs = zip(_columns(self.regressors, history, self.orders), self.fits, strict=True)
+        explained = np.array([columns @ fit.coefficients for columns, fit in pairs])
         errors = (history.values[history.targets] - self.mean) / self.scale - explained[:, : history.steps]
         moments = np.empty((len(origins), 2, len(errors), history.horizon))
         for block, kalman in zip(self.blocks, self.filters, strict=True):

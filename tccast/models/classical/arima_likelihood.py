@@ -107,7 +107,9 @@ class Likelihood:
         columns[self.gaps] = 0
         self.lost = len(orders.differencing) - 1
         self.differenced = np.apply_along_axis(multiply, 0, columns, orders.differencing)[self.lost :]
-        self.count = max(len(self.differenced) - len(self.gaps), 1)
+        # Differencing uses up one value at each point of the season, unless that point is always a gap.
+        positions = len(np.unique(np.flatnonzero(~np.isnan(values)) % orders.season))
+        self.count = max(len(values) - len(self.gaps) - orders.d - orders.seasonal_d * positions, 1)
 
     def at(self, ar: np.ndarray, ma: np.ndarray) -> ArimaFit:
         p, steps = len(ar) - 1, len(self.differenced)

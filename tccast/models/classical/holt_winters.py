@@ -5,25 +5,30 @@ from typing import ClassVar, Literal
 from pydantic import Field
 
 from tccast.core.history import History
-from tccast.core.model import Context, Forecaster, Model
-from tccast.models.classical.panel import fit_panel, likelihood_seconds, too_short
+from tccast.core.model import Context, Forecaster
+from tccast.models.classical.panel import SeriesModel, likelihood_seconds
 
 LONGEST_SEASON = 400  # each point of the season has a first state to estimate
 
 
-class HoltWinters(Model):
+class HoltWinters(SeriesModel):
     shards = True
+    remedy = "Choose a shorter season, or use theta."
     libraries: ClassVar[tuple[str, ...]] = ("scipy.optimize",)
 
     seasonality: Literal["auto", "additive", "multiplicative"] = Field(
-        "auto", description="auto takes the form that fits each series' training data better."
+        "additive", description="auto takes the form that fits each series' training data better."
     )
     damped: bool = Field(False, description="Let the trend fade over the horizon.")
-    criterion: Literal["horizon", "likelihood"] = Field(
-        "horizon",
-        description="horizon prefers weights that forecast whole training horizons better, or are steadier.",
+    criterion: Literal["likelihood", "horizon"] = Field(
+        "likelihood",
+        description="likelihood: the least one-step error, as in the textbook. horizon: tries whole horizons too.",
     )
     training_steps: int = Field(20_000, ge=1000, le=10_000_000, description="Estimate on at most this many steps.")
+
+    @property
+    def longest(self) -> int:
+        return self.training_steps
 
     def objection(self, history: History, context: Context) -> str | None:
         if history.season > LONGEST_SEASON:
@@ -33,23 +38,19 @@ class HoltWinters(Model):
             )
         if self.seasonality == "multiplicative" and (history.values[history.targets] < 0).any(axis=1).all():
             return "A multiplicative season needs positive values. Set seasonality to additive or auto."
-        return too_short(history, _fewest(history.season), "Choose a shorter season, or use theta.")
+        return super().objection(history, context)
 
     def estimate_seconds(self, history: History, context: Context) -> float:
         return 0.1 + likelihood_seconds(history)
 
-    def fit(self, history: History, context: Context) -> Forecaster:
-        if history.season == 1:
-            context.note("Without a season this is Holt's method: a level and a trend.")
-        return fit_panel(self._estimate, history, context, _fewest(history.season), self.training_steps)
+    def fewest_values(self, positions: int) -> int:
+        """Two seasons, and more values than parameters."""
+        return max(2 * positions, positions + 6)
 
-    def _estimate(self, history: History, context: Context) -> Forecaster:
+    def estimate(self, history: History, context: Context) -> Forecaster:
         from tccast.models.classical.winters import fit_winters
 
+        if history.season == 1:
+            context.note("Without a season this is Holt's method: a level and a trend.")
         horizon = history.horizon if self.criterion == "horizon" else None
         return fit_winters(history, context, self.seasonality, self.damped, horizon)
-
-
-def _fewest(season: int) -> int:
-    """Two seasons, and more values than parameters."""
-    return max(2 * season, season + 6)

@@ -1,28 +1,89 @@
-"""What the models that fit each series alone have in common: closed days, short series and normal quantiles."""
+"""What the models that fit each series alone have in common: closed days, new series and normal quantiles."""
 
-from collections.abc import Callable
+from abc import abstractmethod
 from dataclasses import dataclass, replace
 from statistics import NormalDist
+from typing import ClassVar
 
 import numpy as np
+from pydantic import Field
 
 from tccast.core.forecast import Forecast
 from tccast.core.history import History, carry_forward, windows
-from tccast.core.model import Context, Forecaster
-from tccast.core.series import by_position, first_steps, first_values, observed_counts, slices
-from tccast.models.baselines import Repeater
+from tccast.core.model import Context, Forecaster, Model
+from tccast.core.series import by_position, first_steps, first_values, means, observed_counts, slices, spans
+from tccast.core.words import listed
 
 CLOSED_SHARE = 0.9  # of a day's values are zero, where it counts as closed
 CLOSED_EVIDENCE = 3  # zeros
+NEW_VALUES = 28  # with fewer, a series' own errors say too little about its band
 CHUNK_VALUES = 30_000
 
 
-def too_short(history: History, fewest: int, remedy: str) -> str | None:
-    """The objection when no series has `fewest` values."""
-    most = int(observed_counts(history.values[history.targets]).max())
-    if most >= fewest:
+class SeriesModel(Model):
+    """Fits each series that is long enough, with its closed days taken as gaps."""
+
+    remedy: ClassVar[str]  # for a history that is too short
+
+    closed_days: bool = Field(True, description="Forecast zero where the season has nearly always been zero.")
+
+    @abstractmethod
+    def fewest_values(self, positions: int) -> int:
+        """What a fit needs, where this many points of the season have values."""
+
+    @abstractmethod
+    def estimate(self, history: History, context: Context) -> Forecaster: ...
+
+    @property
+    def longest(self) -> int | None:
+        """The most steps to estimate on."""
         return None
-    return f"It needs {fewest} values to learn from, and the longest series has {most}. {remedy}"
+
+    def fewest_steps(self, history: History) -> int:
+        """A series that is newer than the data set must span a season and a horizon, or its trend would be a guess."""
+        return max(self.fewest_values(history.season), min(max(history.season + 1, history.horizon), history.steps))
+
+    def can_fit(self, values: np.ndarray, history: History) -> np.ndarray:
+        """[series]. A point of the season that is always a gap, such as a closed night, needs no values."""
+        starts, ends = spans(values)
+        positions = (observed_counts(by_position(values, history.season).mT) > 0).sum(axis=1)
+        needed = [self.fewest_values(count) for count in positions.tolist()]
+        return (observed_counts(values) >= needed) & (ends - starts >= self.fewest_steps(history))
+
+    def objection(self, history: History, context: Context) -> str | None:
+        values = self._screen(history).apply(history).values[history.targets]
+        if self.can_fit(values, history).any():
+            return None
+        needed, most = self.fewest_steps(history), observed_counts(values).max()
+        return f"It needs {needed} values to learn from, and the longest series has {most}. {self.remedy}"
+
+    def fit(self, history: History, context: Context) -> Forecaster:
+        screen = self._screen(history)
+        screened = screen.apply(history)
+        if screen.since:
+            context.note(f"Estimated on the latest {self.longest:,} steps.")
+        if closed := int(screen.closed[history.targets].any(axis=1).sum()):
+            context.note(
+                f"Closed days in {closed} series (zero at the same point of each season) are forecast as zero."
+            )
+        fitted = self.chosen(screened, context)
+        inner = self.estimate(replace(screened, targets=history.targets[fitted]), context)
+        return PanelForecaster(screen, fitted, inner, context.levels)
+
+    def chosen(self, history: History, context: Context) -> np.ndarray:
+        """[targets]: those to estimate. A note names the others."""
+        fitted = self.can_fit(history.values[history.targets], history)
+        note_stand_ins(history, ~fitted, context)
+        return fitted
+
+    def _screen(self, history: History) -> "Screen":
+        closed = closed_positions(history.values, history.season) & self.closed_days
+        return Screen(closed, max(0, history.steps - (self.longest or history.steps)))
+
+
+def note_stand_ins(history: History, unfitted: np.ndarray, context: Context) -> None:
+    if names := [history.series[row] for row in history.targets[unfitted]]:
+        context.note(f"Seasonal naive stands in for series that are too short to fit: {listed(names, 5)}.")
 
 
 def in_chunks(values: np.ndarray) -> list[slice]:
@@ -45,13 +106,33 @@ def normal_forecast(point: np.ndarray, deviation: np.ndarray, levels: tuple[floa
 
 
 def stand_in(history: History, origins: np.ndarray, levels: tuple[float, ...]) -> Forecast:
-    """For series too short to fit: seasonal naive, with a band from the spread of the values so far."""
-    values = history.values[history.targets]
+    """For series too short to fit: seasonal naive, with a band from the spread of the values so far.
+
+    A point of the season that the series has not reached yet gets its mean.
+    """
+    values, season = history.values[history.targets], history.season
+    latest = windows(carry_forward(values, season), origins - season, season)
+    point = np.where(np.isnan(latest), means(latest)[..., None], latest)[..., np.arange(history.horizon) % season]
     shifted = values - first_values(values)
     counts = np.maximum(np.cumsum(~np.isnan(values), axis=1), 1)
     variance = np.nancumsum(shifted**2, axis=1) / counts - (np.nancumsum(shifted, axis=1) / counts) ** 2
     deviation = np.sqrt(2 * np.maximum(variance[:, origins - 1], 0))  # of the difference of two values
-    return normal_forecast(Repeater(history.season).predict(history, origins).point, deviation.T[..., None], levels)
+    return normal_forecast(point, deviation.T[..., None], levels)
+
+
+def widened_while_new(
+    forecast: Forecast, values: np.ndarray, origins: np.ndarray, levels: tuple[float, ...]
+) -> Forecast:
+    """A few values can agree by chance, so the deviation of a new series is at least its size over their number."""
+    counts = np.maximum(np.cumsum(~np.isnan(values), axis=1)[:, origins - 1], 1)
+    if forecast.quantiles is None or counts.min() >= NEW_VALUES:
+        return forecast
+    sizes = np.nancumsum(np.abs(values), axis=1)[:, origins - 1] / counts
+    deviation = np.where(counts < NEW_VALUES, np.where(sizes > 0, sizes, 1) / counts, 0)
+    least = normal_forecast(forecast.point, deviation.T[..., None], levels).quantiles
+    assert least is not None
+    lower, upper = np.minimum(forecast.quantiles, least), np.maximum(forecast.quantiles, least)
+    return Forecast(forecast.point, np.where(np.array(levels) < 0.5, lower, upper))
 
 
 def closed_positions(values: np.ndarray, season: int) -> np.ndarray:
@@ -87,11 +168,13 @@ class Screen:
 class PanelForecaster(Forecaster):
     screen: Screen
     fitted: np.ndarray  # [targets]: True where `inner` forecasts
-    inner: Forecaster | None
+    inner: Forecaster
     levels: tuple[float, ...]
 
     def predict(self, history: History, origins: np.ndarray) -> Forecast:
-        forecast = self._predict_open(history, origins)
+        screened = self.screen.apply(history)
+        forecast = self._predict_open(screened, origins)
+        forecast = widened_while_new(forecast, screened.values[history.targets], origins, self.levels)
         if self.screen.closed.any():
             closed = self.screen.still_closed(history, origins)
             forecast.point[closed] = 0
@@ -100,9 +183,7 @@ class PanelForecaster(Forecaster):
         return forecast
 
     def _predict_open(self, history: History, origins: np.ndarray) -> Forecast:
-        if self.inner is None:
-            return stand_in(history, origins, self.levels)
-        own = self.inner.predict(replace(self.screen.apply(history), targets=history.targets[self.fitted]), origins)
+        own = self.inner.predict(replace(history, targets=history.targets[self.fitted]), origins)
         if self.fitted.all():
             return own
         whole = stand_in(history, origins, self.levels)
@@ -111,29 +192,6 @@ class PanelForecaster(Forecaster):
             return Forecast(whole.point)
         whole.quantiles[:, self.fitted] = own.quantiles
         return whole
-
-
-def fit_panel(
-    fit: Callable[[History, Context], Forecaster],
-    history: History,
-    context: Context,
-    fewest: int,
-    longest: int | None = None,
-) -> Forecaster:
-    """Fit the series that have `fewest` values in the latest `longest` steps, with closed days taken as gaps."""
-    since = max(0, history.steps - (longest or history.steps))
-    screen = Screen(closed_positions(history.values, history.season), since)
-    fitted = observed_counts(history.values[history.targets, since:]) >= fewest
-    screened = screen.apply(history)
-    fitted &= observed_counts(screened.values[history.targets]) >= fewest // 4 + min(fewest, 2)  # besides closed days
-    if since:
-        context.note(f"Estimated on the latest {longest:,} steps.")
-    if closing := int(screen.closed[history.targets].any(axis=1).sum()):
-        context.note(f"Closed days in {closing} series (zero at the same point of each season) are forecast as zero.")
-    if not fitted.all():
-        context.note(f"Seasonal naive stands in for {(~fitted).sum()} series with fewer than {fewest} values to fit.")
-    inner = fit(replace(screened, targets=history.targets[fitted]), context) if fitted.any() else None
-    return PanelForecaster(screen, fitted, inner, context.levels)
 
 
 def likelihood_seconds(history: History) -> float:

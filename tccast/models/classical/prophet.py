@@ -2,8 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
@@ -12,23 +11,26 @@ from pydantic import Field
 
 from tccast.core.errors import Unsuitable
 from tccast.core.forecast import Forecast
-from tccast.core.grid import DAY
+from tccast.core.grid import DAY, YEAR
 from tccast.core.history import History
-from tccast.core.model import Context, Forecaster, Input, Model, Progress
-from tccast.core.series import observed_counts
-from tccast.models.classical.panel import fit_panel, normal_forecast, stand_in, too_short
-from tccast.models.features import CovariateEncoder, holiday_counts, holiday_names
+from tccast.core.model import Context, Forecaster, Input, Progress
+from tccast.core.series import spans
+from tccast.models.classical.panel import SeriesModel, normal_forecast, note_stand_ins, stand_in
+from tccast.models.classical.regressors import Regressors
+from tccast.models.features import holiday_names
 
 if TYPE_CHECKING:
-    from tccast.models.classical.prophet_fit import Job
+    from tccast.models.classical.prophet_fit import SeriesFit
 
 FEWEST_VALUES = 8
 PAPER_REFIT_SHARE = 12  # refits are this share of the training rows apart: a month on ETT, about four in a test block
-FIT_SECONDS, STEP_SECONDS = 0.06, 2e-5  # a rough cost of one fit on one core
+FIT_SECONDS, STEP_SECONDS = 0.06, 2e-4  # a rough cost of one fit on one core
+BUILT_IN_DAYS = {"daily": 1, "weekly": 7, "yearly": YEAR / DAY}
 
 
-class Prophet(Model):
+class Prophet(SeriesModel):
     shards = True
+    remedy = "Choose a shorter season, or use theta."
     libraries: ClassVar[tuple[str, ...]] = ("prophet",)
 
     seasonality: Literal["additive", "multiplicative"] = Field(
@@ -51,8 +53,7 @@ class Prophet(Model):
         return frozenset(name for name, used in wanted.items() if used)
 
     def objection(self, history: History, context: Context) -> str | None:
-        short = too_short(history, FEWEST_VALUES, "Use theta.")
-        return short or self.too_slow(self._fits(history, context), history.steps)
+        return super().objection(history, context) or self.too_slow(self._fits(history, context), history.steps)
 
     def estimate_seconds(self, history: History, context: Context) -> float:
         return 0.3 + _seconds(self._fits(history, context), history.steps) / 2
@@ -73,10 +74,15 @@ class Prophet(Model):
             "or origins, raise its refit_every or most_minutes, or use lightgbm_covariates, which has the same inputs."
         )
 
-    def fit(self, history: History, context: Context) -> Forecaster:
-        return fit_panel(self._schedule, history, context, fewest=0)
+    def fewest_values(self, positions: int) -> int:
+        """More than the season and a straight trend have parameters."""
+        return max(FEWEST_VALUES, positions + 4)
 
-    def _schedule(self, history: History, context: Context) -> Forecaster:
+    def chosen(self, history: History, context: Context) -> np.ndarray:
+        """All of them: each refit chooses anew."""
+        return np.ones(len(history.targets), bool)
+
+    def estimate(self, history: History, context: Context) -> Forecaster:
         every = self._every(history, context)
         if every == 1:
             context.note("Refitted at each origin, its only way to see new data. The fits count as forecast time.")
@@ -105,56 +111,63 @@ class Refitter(Forecaster):
         from tccast.models.classical.prophet_fit import run
 
         points = np.where(origins < self.first, origins, origins - (origins - self.first) % self.every)
-        fits = len(np.unique(points)) * len(history.targets)
-        if reason := self.settings.too_slow(fits, history.steps):  # only now is the number of origins known
+        # Only now is the number of origins known.
+        if reason := self.settings.too_slow(len(np.unique(points)) * len(history.targets), history.steps):
             raise Unsuitable(reason)
-        ahead = origins[:, None] + np.arange(history.horizon)
-        jobs = {
-            (point, target): job
+        fits = {
+            (point, target): fit
             for point in np.unique(points).tolist()
-            for target, job in self._jobs(history, point, np.unique(ahead[points == point]), point == points[-1])
+            for target, fit in self._fits(history, point, keep=self.every > 1 and point == points[-1]).items()
         }
-        if len(jobs) < fits:
-            self.context.note(f"Seasonal naive stands in while a series has fewer than {FEWEST_VALUES} values to fit.")
         forecast, self.kept = stand_in(history, origins, self.context.levels), {}
-        outcomes = map_fits(run, list(jobs.values()), _seconds(len(jobs), history.steps))
-        for done, (((point, target), job), outcome) in enumerate(zip(jobs.items(), outcomes, strict=True), 1):
-            places = np.searchsorted(job.steps, ahead[points == point])
-            own = normal_forecast(outcome.point[places], outcome.deviation[places], self.context.levels)
-            assert forecast.quantiles is not None
-            forecast.point[points == point, target], forecast.quantiles[points == point, target] = (
-                own.point,
-                own.quantiles,
-            )
+        assert forecast.quantiles is not None
+        outcomes = map_fits(run, list(fits.values()), _seconds(len(fits), history.steps))
+        for done, ((point, target), outcome) in enumerate(zip(fits, outcomes, strict=True), 1):
+            served = points == point
+            ahead = origins[served, None] - point + np.arange(history.horizon)
+            own = normal_forecast(outcome.point[ahead], outcome.deviation[ahead], self.context.levels)
+            forecast.point[served, target], forecast.quantiles[served, target] = own.point, own.quantiles
             self.kept[point, target] = outcome.model
             self.components.update(outcome.components)
             if self.every == 1:
-                self.context.report(Progress(done / len(jobs)))
-        self._record(sum(job.model is None for job in jobs.values()))
+                self.context.report(Progress(done / len(fits)))
+        self._record(sum(fit.model is None for fit in fits.values()))
         return forecast
 
-    def _jobs(self, history: History, point: int, steps: np.ndarray, last: bool) -> Iterator[tuple[int, "Job"]]:
-        from tccast.models.classical.prophet_fit import Job
+    def _fits(self, history: History, point: int, keep: bool) -> dict[int, "SeriesFit"]:
+        """By target. Each forecasts all the steps that it may serve, so that its draws are the same in any batch."""
+        from tccast.models.classical.prophet_fit import SeriesFit
 
-        end, values = int(steps[-1]) + 1, history.values[history.targets, :point]
-        regressors, components = _regressors(history, point, end)
-        stamps, options, cycle = _stamps(history)[:end], self._options(history, point), _cycle(history, point)
-        for target in np.flatnonzero(observed_counts(values) >= FEWEST_VALUES).tolist():
-            own = regressors[history.targets[target] if len(regressors) > 1 else 0]
-            keep, model = bool(last) and self.every > 1, self.kept.get((point, target))
-            yield target, Job(values[target], steps, stamps, own, components, options, cycle, keep, model)
+        training, reach = history.cut(point), self.every - 1 + history.horizon
+        fitted = self.settings.can_fit(training.values[history.targets], training)
+        if point == self.first:
+            note_stand_ins(history, ~fitted, self.context)
+        if not fitted.any():
+            return {}
+        training = replace(training, targets=history.targets[fitted])
+        served = replace(history, targets=training.targets, horizon=reach).cut(point)
+        # Prophet would match only the holidays on a longer step's first day, so those steps get a count.
+        counted = bool(history.country) and (history.grid.seconds or 0) > DAY
+        regressors = Regressors(training, self.context, holidays=counted)
+        stamps, options = _stamps(served), self._options(served)
+        fits = {}
+        for target, table in zip(np.flatnonzero(fitted).tolist(), regressors.tables(served), strict=True):
+            values, model = training.values[history.targets[target]], self.kept.get((point, target))
+            switches, cycles = _seasonalities(history, values)
+            fits[target] = SeriesFit(values, stamps, table, regressors.names, options | switches, cycles, keep, model)
+        return fits
 
-    def _options(self, history: History, point: int) -> dict[str, Any]:
+    def _options(self, history: History) -> dict[str, Any]:
         options: dict[str, Any] = {
             "seasonality_mode": self.settings.seasonality,
             "changepoint_prior_scale": self.settings.changepoint_prior_scale,
             "seasonality_prior_scale": self.settings.seasonality_prior_scale,
         }
         if history.grid.seconds is None:
-            return options | {f"{name}_seasonality": False for name in ("yearly", "weekly", "daily")}
+            return options | {f"{name}_seasonality": False for name in BUILT_IN_DAYS}
         if history.grid.seconds <= DAY and len(names := holiday_names(history)):
             # A holiday that the fit has not met would only add an empty column.
-            names = names[names.isin(names[history.stamps[0].normalize() : history.stamps[point - 1]])]
+            names = names[names.isin(names[history.stamps[0].normalize() : history.stamps[history.steps - 1]])]
             options["holidays"] = pd.DataFrame({"ds": names.index, "holiday": names.array}) if len(names) else None
         return options
 
@@ -172,23 +185,22 @@ def _stamps(history: History) -> pd.DatetimeIndex:
     return pd.DatetimeIndex(history.stamps)
 
 
-def _cycle(history: History, point: int) -> tuple[float, int] | None:
-    """The task's season in days, with a Fourier order, unless it is a day, a week or a year: Prophet has those."""
-    seconds, season = history.grid.seconds, history.season
-    days = season * (seconds or 3600) / DAY
-    trading = history.grid.frequency == "B" and season in history.grid.seasons
-    built_in = seconds is not None and (days in (1, 7) or 355 < days < 375 or trading)
-    return None if built_in or season == 1 or point < 2 * season else (days, min(season // 2, 10))
-
-
-def _regressors(history: History, point: int, end: int) -> tuple[np.ndarray, list[str]]:
-    """[series or 1, end, columns], scaled on the steps before `point`, and each column's component."""
-    tables, components = [np.zeros((1, end, 0))], []
-    for covariate in history.known:
-        tables.append(CovariateEncoder((covariate,), point).encode((covariate,), end))
-        components += [covariate.name] * tables[-1].shape[-1]
-    if history.country and (history.grid.seconds or 0) > DAY:  # Prophet would match only holidays on a step's first day
-        tables.append(holiday_counts(history)[None, :end, None])
-        components.append("holidays")
-    rows = max(len(table) for table in tables)
-    return np.concatenate([np.broadcast_to(t, (rows, *t.shape[1:])) for t in tables], axis=-1), components
+def _seasonalities(history: History, values: np.ndarray) -> tuple[dict[str, Any], dict[str, tuple[float, int]]]:
+    """For the seasons that this series has been through: Prophet's options, and the cycles that it does not know."""
+    switches: dict[str, Any] = {}
+    cycles = {}
+    (start,), (end,) = spans(values[None])
+    for season in sorted({history.season, *history.seasons}):
+        if not 1 < season < end - start:
+            continue
+        if end - start < 2 * season:  # a trend that may bend could not be told from the season
+            switches["n_changepoints"] = 0
+        days = season * (history.grid.seconds or 3600) / DAY
+        if history.grid.frequency == "B" and season in history.grid.seasons:
+            days *= 7 / 5
+        name = next((name for name, own in BUILT_IN_DAYS.items() if math.isclose(days, own, rel_tol=0.03)), None)
+        if name and history.grid.seconds is not None:
+            switches[f"{name}_seasonality"] = True
+        else:
+            cycles[f"season of {season}"] = (days, min(season // 2, 10))
+    return switches, cycles

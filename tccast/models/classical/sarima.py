@@ -5,15 +5,16 @@ from typing import ClassVar
 from pydantic import Field
 
 from tccast.core.history import History
-from tccast.core.model import Context, Forecaster, Input, Model
-from tccast.models.classical.panel import fit_panel, likelihood_seconds, too_short
+from tccast.core.model import Context, Forecaster, Input
+from tccast.models.classical.panel import SeriesModel, likelihood_seconds
 
 LONGEST_LAG = 200  # time grows with its square; a week of hours fits, a year of days does not
 SPARE_VALUES = 3
 
 
-class Sarima(Model):
+class Sarima(SeriesModel):
     shards = True
+    remedy = "Choose a shorter season or lower orders, or use theta."
     libraries: ClassVar[tuple[str, ...]] = ("scipy.optimize",)
 
     p: int = Field(1, ge=0, le=8, description="Autoregressive terms.")
@@ -29,6 +30,10 @@ class Sarima(Model):
     def uses(self) -> frozenset[Input]:
         return frozenset({"known", "holidays"} if self.regressors else ())
 
+    @property
+    def longest(self) -> int:
+        return self.training_steps
+
     def objection(self, history: History, context: Context) -> str | None:
         p, d, q = self._seasonal_orders(history.season)
         if (lag := max(p + d, q) * history.season) > LONGEST_LAG:
@@ -36,29 +41,24 @@ class Sarima(Model):
                 f"At a season of {history.season}, these orders reach {lag} steps back, and SARIMA is too slow beyond "
                 f"{LONGEST_LAG}. Choose a shorter season or lower seasonal orders, or use theta, prophet or lightgbm."
             )
-        return too_short(
-            history, self._fewest(history.season), "Choose a shorter season or lower orders, or use theta."
-        )
+        return super().objection(history, context)
 
     def estimate_seconds(self, history: History, context: Context) -> float:
         return 0.1 + likelihood_seconds(history)
 
-    def fit(self, history: History, context: Context) -> Forecaster:
-        if history.season == 1:
-            context.note(f"Without a season this is ARIMA({self.p},{self.d},{self.q}).")
-        return fit_panel(self._estimate, history, context, self._fewest(history.season), self.training_steps)
-
-    def _estimate(self, history: History, context: Context) -> Forecaster:
+    def estimate(self, history: History, context: Context) -> Forecaster:
         from tccast.models.classical.arima import fit_arima
         from tccast.models.classical.arima_likelihood import Orders
 
+        if history.season == 1:
+            context.note(f"Without a season this is ARIMA({self.p},{self.d},{self.q}).")
         orders = Orders(self.p, self.d, self.q, *self._seasonal_orders(history.season), history.season)
         return fit_arima(history, context, orders)
 
     def _seasonal_orders(self, season: int) -> tuple[int, int, int]:
         return (self.seasonal_p, self.seasonal_d, self.seasonal_q) if season > 1 else (0, 0, 0)
 
-    def _fewest(self, season: int) -> int:
+    def fewest_values(self, positions: int) -> int:
         """What differencing and the autoregression use up, one value for each other parameter, and a few to spare."""
-        p, d, q = self._seasonal_orders(season)
-        return self.p + self.d + self.q + (p + d) * season + q + SPARE_VALUES
+        p, d, q = self._seasonal_orders(positions)
+        return self.p + self.d + self.q + (p + d) * positions + q + SPARE_VALUES

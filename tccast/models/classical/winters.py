@@ -11,9 +11,10 @@ from tccast.core.model import Context, Forecaster, Progress
 from tccast.models.classical.panel import likelihood_seconds, normal_forecast
 from tccast.models.classical.parallel import map_fits, worker_count
 from tccast.models.classical.winters_choice import Forms, WintersFit, estimate
-from tccast.models.classical.winters_recursion import Recursion, variance_growth
+from tccast.models.classical.winters_recursion import SHARES, Recursion, variance_growth, weights
 
 BLOCK_ENTRIES = 6_000_000  # errors and their slopes held at once by a worker
+RESTLESS_TREND = 10  # how many times over one error moves the end of the forecast, through the trend
 
 
 def fit_winters(history: History, context: Context, form: str, damped: bool, horizon: int | None) -> Forecaster:
@@ -36,6 +37,12 @@ def fit_winters(history: History, context: Context, form: str, damped: bool, hor
         context.note(
             f"In {tuned} of {len(fits)} series the weights are not the most likely ones: others forecast whole "
             "horizons of the training data better."
+        )
+    betas = [weights((multiplicative or additive).parameters[SHARES], season)[1] for additive, multiplicative in fits]
+    if horizon is None and not damped and (restless := sum(beta * history.horizon > RESTLESS_TREND for beta in betas)):
+        context.note(
+            f"In {restless} of {len(fits)} series the trend follows the last few values, which can lead far astray "
+            "over this horizon. Set criterion to horizon."
         )
     return WintersForecaster(fits, scale, context)
 

@@ -1,8 +1,7 @@
 """The choice of Holt-Winters' form and weights, from training data alone.
 
 The likelihood looks one step ahead. On smooth data its peak follows every value and freezes the season, which forecasts
-a long horizon badly. So the peak has to hold its own against a grid of weights, on whole horizons of the training data.
-On a few seasons of data the peak is often chance, and extrapolates the last wiggle. There, steadier fits have a lead.
+a long horizon badly. So the criterion `horizon` tries the peak against a grid of weights, on whole training horizons.
 """
 
 from dataclasses import dataclass, replace
@@ -20,10 +19,6 @@ GRID = tuple(product((0.003, 0.02, 0.06, 0.15, 0.4, 0.8), (0.0,), (0.03, 0.15, 0
 HANDICAP = 1.01  # on the grid's errors, so that chance does not unseat the peak
 TRIAL_ORIGINS, TRIAL_STEPS = 300, 24  # about how many origins, and steps of each horizon, are tried
 FEWEST_HORIZONS = 3  # in the training data, for the trial to count
-SHORT = 5  # values to a parameter
-# Which shares are held at zero, and what must be gained over holding them all, in twice the log-likelihood.
-STEADIER = (((True, True, True, False), 0), ((False, True, False, False), 4))
-FREE_PRICE, MULTIPLICATIVE_PRICE = 12, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,9 +44,6 @@ def estimate(values: np.ndarray, season: int, form: str, damped: bool, horizon: 
     bounds = share_bounds(season, damped)
     additive, multiplicative = _most_likely(values, season, form, bounds)
     if horizon is not None:
-        short = np.flatnonzero(observed_counts(values) < SHORT * (season + 4))
-        if len(short):
-            _prefer_steadier(values, short, season, form, bounds, (additive, multiplicative))
         additive = _after_trial(values, additive, False, bounds, horizon)
         multiplicative = _after_trial(values, multiplicative, True, bounds, horizon)
     wins = {row for row, fit in multiplicative.items() if form != "auto" or fit.loss < additive[row].loss - 1e-9}
@@ -68,25 +60,6 @@ def _most_likely(values: np.ndarray, season: int, form: str, bounds: np.ndarray)
         return additive, {}
     estimates = estimate_in_step(values[rows], peaks[rows, SHARES], season, True, bounds)
     return additive, dict(zip(rows.tolist(), map(WintersFit.most_likely, *estimates, counts[rows]), strict=True))
-
-
-def _prefer_steadier(
-    values: np.ndarray, rows: np.ndarray, season: int, form: str, bounds: np.ndarray, free: tuple[ByRow, ByRow]
-) -> None:
-    """Replace these rows' fits by ones with some weights held at zero, unless the freedom is worth its price."""
-    spare = np.maximum(observed_counts(values[rows]) - season - 1, 1)  # values beyond those that the first states take
-    rivals = [
-        (_most_likely(values[rows], season, form, np.where(np.array(held)[:, None], bounds[:, :1], bounds)), price)
-        for held, price in STEADIER
-    ]
-    for kind, fits in enumerate(free):
-        for place in rivals[0][0][kind]:
-            options = [*((found[kind][place], price) for found, price in rivals), (fits[rows[place]], FREE_PRICE)]
-            priced = (
-                replace(fit, loss=fit.loss * np.exp((price + kind * MULTIPLICATIVE_PRICE) / spare[place]))
-                for fit, price in options
-            )
-            fits[rows[place]] = min(priced, key=lambda fit: fit.loss)
 
 
 def _after_trial(values: np.ndarray, fits: ByRow, multiplicative: bool, bounds: np.ndarray, horizon: int) -> ByRow:
