@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from tccast.api.keywords import pick, refuse_others
 from tccast.api.loading import Data, load
-from tccast.api.run import Run
+from tccast.api.run import Run, pickled
 from tccast.core.dataset import Dataset
 from tccast.core.errors import InputError, unknown
 from tccast.core.model import Model
@@ -21,8 +21,8 @@ from tccast.evaluation.limits import check_memory, check_task
 from tccast.evaluation.planning import plan
 from tccast.jobs.scheduler import check_scheduler
 from tccast.models.catalogue import BASELINE, BUILT_IN, configure, find
-from tccast.store.datasets import save_dataset
-from tccast.store.provenance import hardware, versions
+from tccast.store.outputs import protect
+from tccast.store.provenance import hardware, package_stamp, versions
 from tccast.store.runs import Entry, RunFolder, RunSpec, Stop
 
 DEFAULT_MODELS = ("naive", BASELINE, "linear", "lightgbm", "lstm", "informer", "tcct_3")
@@ -55,13 +55,17 @@ def compare(
 
 def add_models(run: Run, names: Sequence[str]) -> Run:
     """Queue more models in a run that has ended. Its rows keep their places and results."""
-    if run.state().active or run.spec.suite:
-        raise InputError("Models can be added only to a run of your own that has ended. Wait for it, or cancel it.")
-    draft = replace(Comparison.of(run, []), models=names, task=run.task).draft()
-    present = {entry.name for entry in run.spec.entries}
-    added = [entry for entry in draft.spec.entries if entry.name not in present]
-    run.folder.write_spec(run.spec.model_copy(update={"entries": (*run.spec.entries, *added)}))
-    return run.launch()
+    with run.folder.locked() as spec:
+        if run.state().active or spec.suite:
+            raise InputError("Models can be added only to a run of your own that has ended. Wait for it, or cancel it.")
+        draft = replace(Comparison.of(run, []), models=names, task=spec.task).draft()
+        present = {entry.name for entry in spec.entries}
+        added = [entry for entry in draft.spec.entries if entry.name not in present]
+        run.folder.write_spec(spec.model_copy(update={"entries": (*spec.entries, *added)}))
+        for unit in run.folder.units:
+            if unit.entry.name not in present:
+                run.folder.discard(unit)  # whatever is in a new slot is another model's
+        return run.launch()
 
 
 def model_list(models: str | Sequence[Choice]) -> Sequence[Choice]:
@@ -86,8 +90,11 @@ class Draft:
     def save(self, suite: str = "") -> Run:
         if self.spec.options.cluster:
             check_scheduler(self.spec.options.cluster)
-        save_dataset(self.dataset)
-        folder = RunFolder.create(self.spec.model_copy(update={"suite": suite}))
+        for name, model in self.own_models.items():
+            pickled(name, model)  # refused before there is a run that could never start
+        folder = RunFolder.create(self.spec.model_copy(update={"suite": suite}), self.dataset)
+        if not suite:
+            protect(self.spec.about.source)
         for unit in folder.units:
             if reason := self.objections.get(unit.entry.name):
                 folder.record(unit, Stop(status="skipped", reason=reason))
@@ -107,6 +114,7 @@ class Comparison:
     example: str = ""
     task: Task | None = None  # in place of the one that `task_options` would give
     own: Mapping[str, Model] = field(default_factory=dict)  # a user's models that an earlier run has already named
+    made_from: str = ""  # see RunSpec
 
     @classmethod
     def of(cls, run: Run, names: Sequence[str]) -> Self:
@@ -145,6 +153,7 @@ class Comparison:
             notes=self._notes(task),
             advice=advise(self.dataset, task),
             example=self.example,
+            made_from=self.made_from,
             versions=versions(),
             hardware=hardware(),
         )
@@ -185,6 +194,7 @@ class Comparison:
         if not self.run_options.cluster:
             check_memory(name, model_bytes, self.dataset, task, len(kept_origins(task)))
         first_seed, settings = self.run_options.seed, model.model_dump(mode="json", fallback=repr)
+        plug_in = not own and base not in _ORDER
         return Entry(
             name=name,
             model=base,
@@ -199,12 +209,13 @@ class Comparison:
             members=members,
             changes={} if own else {key: settings[key] for key in self.settings.get(name, {})},
             caution=model.caution(self.dataset),
+            fingerprint=model.fingerprint() + (package_stamp(type(model)) if plug_in else ""),
         )
 
     def _notes(self, task: Task) -> tuple[str, ...]:
         left_out = len(set(self.task_options.score or self.dataset.series)) - len(task.targets)
         why = "do not vary in the training rows" if task.protocol == "paper" else "had not begun by the first origin"
-        return (f"{left_out} series {why}, and no model is scored on them.",) * (left_out > 0)
+        return (f"{left_out} series {why}, and no model is scored on them.",) if left_out > 0 else ()
 
 
 def _name(choice: Choice) -> str:

@@ -3,34 +3,21 @@
 import io
 import re
 from collections.abc import Mapping
-from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from tccast.api.run import Run
 from tccast.api.wording import score_grid
 from tccast.core.errors import InputError
-from tccast.store import bundles, workspace
+from tccast.data.plans import FORMULA_START
+from tccast.store import bundles
 
 TABLE_FORMATS = (".csv", ".parquet", ".xlsx")
 RUN_FORMATS = (*TABLE_FORMATS, ".md", ".tex", ".html", ".zip")
 EXCEL_ROWS = 1_048_575
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$", "–": "--"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", **{mark: f"\\{mark}" for mark in "&%$#_{}"}}
-
-
-def checked_suffix(path: Path, formats: tuple[str, ...]) -> str:
-    """Asked before any work is done, so that none is wasted on a file that cannot be written."""
-    if path.suffix.lower() not in formats:
-        raise InputError(f"'{path.name}' must end in one of: {', '.join(formats)}.")
-    if not path.parent.is_dir():
-        raise InputError(f"The folder {path.parent} does not exist. Create it, or choose another.")
-    return path.suffix.lower()
-
-
-def save(path: Path, content: bytes) -> None:
-    with workspace.atomic(path) as draft:
-        draft.write_bytes(content)
 
 
 def run_bytes(run: Run, suffix: str, scores: bool = False) -> bytes:
@@ -55,22 +42,23 @@ def table_bytes(table: pd.DataFrame, suffix: str) -> bytes:
         return table.to_parquet(index=False)
     if suffix == ".xlsx":
         return workbook({"forecasts": table})
-    # A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
-    formula = (r"^(?=[=+\-@\t\r])", "'")
-    texts = {
-        name: values.astype("string").str.replace(*formula, regex=True)
-        for name, values in table.select_dtypes(["string", "category"]).items()
-    }
-    headers = [re.sub(*formula, name) for name in table.columns]
-    return table.assign(**texts).to_csv(index=False, header=headers).encode()
+    texts = table.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"])
+    guarded = {name: cells.map({cell: _guarded(cell) for cell in cells.unique()}) for name, cells in texts.items()}
+    return table.assign(**guarded).to_csv(index=False, header=list(map(_guarded, table.columns))).encode()
+
+
+def _guarded(cell: object) -> object:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    return f"'{cell}" if isinstance(cell, str) and re.match(FORMULA_START, cell) else cell
 
 
 def workbook(sheets: Mapping[str, pd.DataFrame]) -> bytes:
     if (rows := max(map(len, sheets.values()))) > EXCEL_ROWS:
         raise InputError(f"{rows:,} rows are more than the {EXCEL_ROWS:,} that Excel takes. Use .parquet or .csv.")
-    file, options = io.BytesIO(), {"strings_to_formulas": False, "strings_to_urls": False}
-    with pd.ExcelWriter(file, engine="xlsxwriter", engine_kwargs={"options": options}) as writer:
+    file = io.BytesIO()
+    with pd.ExcelWriter(file, engine="xlsxwriter") as writer:
         for name, table in sheets.items():
+            writer.book.add_worksheet(name).add_write_handler(str, _write_text)
             # Excel has no time zones.
             local = {
                 column: values.dt.tz_localize(None) for column, values in table.select_dtypes("datetimetz").items()
@@ -78,6 +66,11 @@ def workbook(sheets: Mapping[str, pd.DataFrame]) -> bytes:
             table.assign(**local).to_excel(writer, sheet_name=name, index=False, freeze_panes=(1, 0))
             writer.sheets[name].set_column(0, len(table.columns), 18)
     return file.getvalue()
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> int:
+    """In place of xlsxwriter's guess. Some versions take {=1+1} for a formula whatever their options say."""
+    return (sheet.write_string if text else sheet.write_blank)(row, column, text, *style)
 
 
 def markdown(grid: list[list[str]]) -> str:

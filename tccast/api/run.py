@@ -1,6 +1,5 @@
 """A comparison, whether it is queued, running or finished."""
 
-import shutil
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,6 +11,7 @@ import cloudpickle
 import numpy as np
 import pandas as pd
 
+from tccast.api import deleting
 from tccast.api.keywords import pick
 from tccast.api.rows import Row, fraction_done, read_row
 from tccast.api.verdict import Verdict, hindsight, judge
@@ -28,6 +28,7 @@ from tccast.evaluation.backtest import error_units, kept_origins
 from tccast.evaluation.tables import forecast_table
 from tccast.jobs.job import ACTIVE, Job, Status
 from tccast.store.bundles import unpack
+from tccast.store.outputs import Output
 from tccast.store.runs import RunFolder, RunSpec, Stop, suite_folder
 from tccast.workers import comparison
 
@@ -78,7 +79,7 @@ class State:
 
 
 class Run:
-    """A view of a run folder. Results and status are read afresh at each call; the specification once."""
+    """A view of a run folder. Everything but the data is read afresh at each call."""
 
     def __init__(self, folder: RunFolder, own_models: Mapping[str, Model] | None = None) -> None:
         self.folder = folder
@@ -91,13 +92,20 @@ class Run:
     @classmethod
     def from_zip(cls, source: Path | str | IO[bytes]) -> Self:
         """Add an exported run to this workspace."""
-        return cls(unpack(Path(source) if isinstance(source, str) else source))
+        return cls(unpack(source))
 
     @classmethod
     def all(cls) -> list[Self]:
         """Newest first, without the runs that a study, a lesson or a forecast made."""
         runs = (cls(folder) for folder in RunFolder.all())
         return [run for run in runs if run.job.folder == run.folder.path]
+
+    @classmethod
+    def in_suites_at_work(cls) -> list[Self]:
+        """One unfinished run of each study, lesson, sweep or forecast in the queue. Cancelling it ends all of them."""
+        runs = (cls(folder) for folder in RunFolder.all())
+        busy = (run for run in runs if run.job.folder != run.folder.path and run.job.status in ACTIVE)
+        return list({run.job.folder: run for run in busy if run.folder.pending()}.values())
 
     def __repr__(self) -> str:
         return f"<Run {self.id}: {self.title}, {self.status}>"
@@ -115,7 +123,7 @@ class Run:
 
     @property
     def spec(self) -> RunSpec:
-        return self.folder.spec
+        return self.folder.fresh_spec()
 
     @property
     def task(self) -> Task:
@@ -131,8 +139,8 @@ class Run:
 
     @property
     def description(self) -> str:
-        data = f"{self.spec.about.title} · " * (self.title != self.spec.about.title)
-        return data + describe_task(self.task, self.dataset.grid)
+        data, task = self.spec.about.title, describe_task(self.task, self.dataset.grid)
+        return task if self.title == data else f"{data} · {task}"
 
     @property
     def status(self) -> Status:
@@ -145,12 +153,11 @@ class Run:
 
     def state(self) -> State:
         # The job first: if it ends in between, its last result is seen too, and nothing looks interrupted.
-        waiting = self.job.status
-        rows = tuple(read_row(self.folder, entry, waiting, self.error_units) for entry in self.spec.entries)
+        waiting, units = self.job.status, self.error_units
+        rows = tuple(read_row(self.folder, entry, waiting, units) for entry in self.spec.entries)
         statuses = {row.status for row in rows}
         status: Status = "done" if "done" in statuses else "failed"
-        reweighing = waiting in ACTIVE and not self.spec.suite and any(entry.members for entry in self.spec.entries)
-        if reweighing or not statuses <= {"done", "skipped", "failed"}:
+        if not statuses <= {"done", "skipped", "failed"}:
             status = waiting
         return State(status, rows, self._ranking_metric(rows))
 
@@ -167,7 +174,7 @@ class Run:
 
     def wait(self, on_state: Callable[[State], None] | None = None) -> Self:
         """Block until the run ends. An interrupt cancels it."""
-        with self.job.cancelled_on_interrupt():
+        with self.job.cancelled_on_interrupt(survives_kill=True):
             while (state := self.state()).active:
                 if on_state:
                     on_state(state)
@@ -183,21 +190,23 @@ class Run:
 
     def skip(self, name: str) -> None:
         """Give up on one model, perhaps one that hangs, and let the others go on."""
-        entry = self.state().row(name).entry
-        for unit in self.folder.pending():
-            if unit.entry is entry:
-                self.folder.record(unit, Stop(status="skipped", reason="You skipped it. Resume the run to try it."))
+        self.state().row(name)  # refuses an unknown name
+        with self.folder.locked():
+            for unit in self.folder.pending():
+                if unit.entry.name == name:
+                    self.folder.record(unit, Stop(status="skipped", reason="You skipped it. Resume the run to try it."))
 
     def resume(self) -> Self:
         """Queue what is missing: cancelled, interrupted, failed and skipped models, without a time limit."""
-        if not self.state().active:
-            self._change_options(time_limit=None)
-            launch([self], again=True)
+        with self.folder.locked() as spec:
+            if not self.state().active:
+                self.folder.write_spec(_with_options(spec, time_limit=None))
+                launch([self], again=True)
         return self
 
     def delete(self) -> None:
-        self.job.cancel()
-        shutil.rmtree(self.folder.path)
+        """With the last run on a data set go the data, its upload and the forecasts made from it."""
+        deleting.delete(self.folder)
 
     def listing(self) -> dict[str, Any]:
         """One line of the history. A damaged run gives one too."""
@@ -225,7 +234,7 @@ class Run:
         state = self.state()
         verdict = judge(state.ranked, state.metric, self.task, self.error_units)
         absent = [f"{row.entry.title} ({row.status})" for row in state.rows if not row.done]
-        return replace(verdict, text=verdict.text + f" No result from {listed(absent, 3)}." * bool(absent))
+        return replace(verdict, text=f"{verdict.text} No result from {listed(absent, 3)}.") if absent else verdict
 
     def hindsight(self) -> str:
         state = self.state()
@@ -272,37 +281,54 @@ class Run:
         forecasts = {row.entry.name: row.results[0].forecast for row in self.state().rows if row.done}
         return forecast_table(forecasts, self.dataset, self.task, kept_origins(self.task))
 
-    def forecast(self, model: str | None = None, future: pd.DataFrame | Path | str | None = None) -> pd.DataFrame:
+    def forecast(
+        self, model: str | None = None, future: pd.DataFrame | Path | str | None = None, force: bool = False
+    ) -> pd.DataFrame:
         """Refit a model, by default the best, on all the data, and forecast the steps after it.
 
         `future` gives the known covariates over the horizon, where the model reads them and the data lacks them.
+        `force` accepts values of theirs that are far outside the history. The table's `attrs["notes"]` has the notes.
         """
         from tccast.api.future import Future
 
         asked = Future(self, model)
-        suite = asked.suite({"forecast": future}).start()
+        suite = asked.suite({"forecast": future}, force).start()
         suite.wait()
         return asked.table(suite.runs()["forecast"])
 
-    def export(self, path: Path | str, scores: bool = False) -> None:
-        """The suffix picks the format. CSV and Parquet hold the forecasts, or with `scores` the table."""
+    def export(self, path: Path | str, scores: bool = False, force: bool = False) -> None:
+        """The suffix picks the format. CSV and Parquet hold the forecasts, or with `scores` the table.
+
+        Without `force`, the only file that it replaces is an output of tccast's that has not been edited.
+        """
         from tccast.api import exports
 
-        suffix = exports.checked_suffix(Path(path), exports.RUN_FORMATS)
-        exports.save(Path(path), exports.run_bytes(self, suffix, scores))
+        file = Output(path, exports.RUN_FORMATS, [self.spec.about.source], force)
+        file.write(exports.run_bytes(self, file.suffix, scores))
 
     def rename(self, name: str) -> None:
-        self._change_options(name=name)
-
-    def _change_options(self, **changes: Any) -> None:
-        options = pick(RunOptions, {**dict(self.spec.options), **changes})
-        self.folder.write_spec(self.spec.model_copy(update={"options": options}))
+        with self.folder.locked() as spec:
+            self.folder.write_spec(_with_options(spec, name=name))
 
     def plot(self, series: str | None = None, origin: int = -1, models: list[str] | None = None) -> "Figure":
         """The forecasts of one series from one of the kept origins. By default: the best three and the baseline."""
         from tccast.api.figures import forecast_figure
 
         return forecast_figure(self, self.state(), series, origin, models)
+
+
+def _with_options(spec: RunSpec, **changes: Any) -> RunSpec:
+    return spec.model_copy(update={"options": pick(RunOptions, {**dict(spec.options), **changes})})
+
+
+def pickled(name: str, model: Model) -> bytes:
+    try:
+        return cloudpickle.dumps(model)
+    except Exception as error:  # each object's own `__reduce__` chooses what to raise
+        raise InputError(
+            f"{name} cannot be sent to a process of its own: {error}. "
+            "Open files, locks and connections inside its `fit`, not in its class or its module."
+        ) from error
 
 
 def launch(runs: Sequence[Run], again: bool = False) -> None:
@@ -313,8 +339,9 @@ def launch(runs: Sequence[Run], again: bool = False) -> None:
         folder = run.folder
         for unit in folder.units if again else folder.pending():
             folder.forget(unit)
-        if folder.to_do():
+        folder.take_from_cache()
+        if folder.pending():
             waiting.append(folder.path)
     if waiting:
-        own_models = {name: cloudpickle.dumps(model) for run in runs for name, model in run.own_models.items()}
+        own_models = {name: pickled(name, model) for run in runs for name, model in run.own_models.items()}
         runs[0].job.start(partial(comparison.work, waiting, own_models))

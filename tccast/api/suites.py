@@ -58,7 +58,7 @@ class Suite:
     def __init__(self, comparisons: Mapping[str, Comparison]) -> None:
         self.drafts: dict[str, Draft] = {label: comparison.draft() for label, comparison in comparisons.items()}
         self._own_models = {name: model for draft in self.drafts.values() for name, model in draft.own_models.items()}
-        fields = {"dataset", "task", "options", "entries"}
+        fields = {"dataset", "task", "options", "entries", "made_from"}
         parts = {
             label: draft.spec.model_dump(mode="json", include=fields, exclude=_INCIDENTAL)
             for label, draft in self.drafts.items()
@@ -87,6 +87,7 @@ class Suite:
         return SuiteState(unfinished[-1] if unfinished else "done" if states else None, states)
 
     def start(self) -> Self:
+        workspace.check_writable()
         self.job.folder.mkdir(exist_ok=True)
         with FileLock(self.job.folder / "index.lock"):  # two tabs may press the same button
             runs = self.runs()
@@ -95,11 +96,13 @@ class Suite:
                 workspace.write_text(self._index, json.dumps({label: run.id for label, run in runs.items()}))
                 launch(list(runs.values()))
             elif not self.state().active:
+                for run in runs.values():
+                    _discard_plug_ins(run.folder)
                 launch(list(runs.values()), again=True)
         return self
 
     def wait(self, on_state: Callable[[SuiteState], None] | None = None) -> SuiteState:
-        """Block until it ends. An interrupt cancels it."""
+        """Block until it ends. An interrupt cancels it, and so does killing this process."""
         with self.job.cancelled_on_interrupt():
             while (state := self.state()).active:
                 if on_state:
@@ -108,3 +111,10 @@ class Suite:
         if state.status != "done":
             raise InputError(f"The work was {state.status}. Ask for it again to resume it.")
         return state
+
+
+def _discard_plug_ins(folder: RunFolder) -> None:
+    """The key knows a plug-in's own package, but not what else it imports or reads."""
+    for unit in folder.units:
+        if not unit.entry.built_in:
+            folder.discard(unit)

@@ -9,6 +9,8 @@ from tccast.core.errors import InputError
 from tccast.core.options import CurveOptions, RunOptions, StudyOptions, TaskOptions, value_type
 from tccast.data.options import ReadOptions
 
+_REPLACE = "Replace FILE even if tccast did not write it, or it was edited since."
+
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -60,13 +62,22 @@ def build_parser() -> argparse.ArgumentParser:
     forecast.add_argument("--future", metavar="FILE", help="The known covariates over the horizon.")
     forecast.add_argument("--template", action="store_true", help="Write the table for --future instead, to fill in.")
     forecast.add_argument("--out", metavar="FILE", required=True, help="A .csv, .parquet or .xlsx file.")
+    forecast.add_argument(
+        "--force", action="store_true", help=f"{_REPLACE} Accept planned values that are far outside the history."
+    )
     export = command("export", "Write a run to a file.", run=True, json=False)
     export.add_argument("--out", metavar="FILE", required=True, help=".csv .parquet .xlsx .md .tex .html or .zip")
+    export.add_argument("--force", action="store_true", help=_REPLACE)
     export.add_argument(
         "--scores", action="store_true", help="To .csv or .parquet, write the scores, not the forecasts."
     )
     command("import", "Add an exported zip to the workspace.").add_argument("zip", metavar="FILE")
-    command("delete", "Delete a run.", run=True, json=False)
+    command(
+        "delete",
+        "Delete a run. The last one on a data set takes the data and its forecasts with it.",
+        run=True,
+        json=False,
+    )
     command("prepare", "Download and compute every example and lesson ahead of a class.", json=False)
     _add_options(command("profile", "Measure the TCCT networks' memory and time."), CurveOptions)
 

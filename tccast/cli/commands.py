@@ -4,7 +4,6 @@ import subprocess
 import sys
 from argparse import Namespace
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, get_args
 
 from tccast.api import exports
@@ -30,6 +29,7 @@ from tccast.core.words import counted
 from tccast.data.builtin import BUILT_IN
 from tccast.data.options import ReadOptions
 from tccast.models.catalogue import catalogue, find
+from tccast.store.outputs import Output
 from tccast.store.workspace import PACKAGE
 
 SERIES_SHOWN = 20
@@ -37,9 +37,11 @@ SERIES_SHOWN = 20
 
 def app(arguments: Namespace) -> int:
     site = PACKAGE / "site" if (PACKAGE / "site").is_dir() else PACKAGE.parent
-    options = [f"--server.port={arguments.port}"] * bool(arguments.port) + [
-        "--server.headless=true"
-    ] * arguments.no_browser
+    options = []
+    if arguments.port:
+        options.append(f"--server.port={arguments.port}")
+    if arguments.no_browser:
+        options.append("--server.headless=true")
     if arguments.share:
         output.say(
             "Anyone who can reach this machine can now see, start and delete every run in this workspace.", "bold"
@@ -137,22 +139,23 @@ def sweep(arguments: Namespace) -> None:
 
 
 def forecast(arguments: Namespace) -> None:
-    path, asked = Path(arguments.out), Future(Run.open(arguments.run), arguments.model)
-    suffix = exports.checked_suffix(path, exports.TABLE_FORMATS)
+    run = Run.open(arguments.run)
+    inputs = filter(None, (run.spec.about.source, arguments.future))
+    file, asked = Output(arguments.out, exports.TABLE_FORMATS, inputs, arguments.force), Future(run, arguments.model)
     if arguments.template:
         table = asked.template()
     else:
-        suite = asked.suite({"forecast": arguments.future}).start()
+        suite = asked.suite({"forecast": arguments.future}, arguments.force).start()
         output.follow_suite(suite)
-        table = asked.table(finished := suite.runs()["forecast"])
-        for remark in asked.remarks(finished):
-            output.say(remark, "dim")
-    exports.save(path, exports.table_bytes(table, suffix))
-    output.say(f"Wrote {len(table):,} rows for {asked.row.entry.name} to {path}.")
+        table = asked.table(suite.runs()["forecast"])
+        for note in table.attrs["notes"]:
+            output.say(note)
+    file.write(exports.table_bytes(table, file.suffix))
+    output.say(f"Wrote {len(table):,} rows for {asked.row.entry.name} to {arguments.out}.")
 
 
 def export(arguments: Namespace) -> None:
-    Run.open(arguments.run).export(arguments.out, arguments.scores)
+    Run.open(arguments.run).export(arguments.out, arguments.scores, arguments.force)
     output.say(f"Wrote {arguments.out}.")
 
 
@@ -187,7 +190,7 @@ def example(arguments: Namespace) -> int:
 
 
 def runs(arguments: Namespace) -> None:
-    records = [run.listing() for run in Run.all()]
+    records = [run.listing() for run in (*Run.in_suites_at_work(), *Run.all())]
     if arguments.json:
         return output.print_json(records)
     if not records:

@@ -40,4 +40,4 @@ def _command(name: str) -> Callable[[Namespace], int | None]:
     if name in _COMPARING:
         stand_by()
     import_for_good("tccast.cli.commands")
-    return getattr(sys.modules["tccast.cli.commands"], name.replace("import", "import_zip"))
+    return getattr(sys.modules["tccast.cli.commands"], "import_zip" if name == "import" else name)

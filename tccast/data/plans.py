@@ -1,6 +1,7 @@
 """The future of known covariates as a table that people can fill in."""
 
 import re
+import tempfile
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from tccast.core.dataset import Covariate, Dataset
-from tccast.core.errors import InputError, unknown
+from tccast.core.errors import InputError
 from tccast.core.task import Task
 from tccast.data.options import ReadOptions
 from tccast.data.reading.dates import Times
@@ -19,6 +20,8 @@ from tccast.data.reading.journal import Journal, listed
 from tccast.data.reading.numbers import Numbers
 from tccast.data.reading.table import Table, from_frame
 from tccast.data.reading.timing import find_time, holds_dates, read_times
+
+FORMULA_START = r"[=+\-@\t\r]|\{="
 
 
 def plan_table(dataset: Dataset, horizon: int) -> pd.DataFrame:
@@ -37,10 +40,10 @@ def plan_table(dataset: Dataset, horizon: int) -> pd.DataFrame:
     return table
 
 
-def apply_plan(dataset: Dataset, plan: pd.DataFrame | Path, task: Task) -> Dataset:
+def apply_plan(dataset: Dataset, plan: pd.DataFrame | Path | bytes, task: Task) -> Dataset:
     """The data set with the plan's values over the horizon. Without a series column, a row holds for all series."""
     journal = Journal(ReadOptions())
-    table = from_frame(plan) if isinstance(plan, pd.DataFrame) else from_file(plan, journal)
+    table = _table(plan, journal)
     table.refuse_faults()
     known = [covariate.name for covariate in dataset.covariates if covariate.role == "known"]
     columns = {name: column for name in known if (column := table.find(name))}
@@ -56,11 +59,21 @@ def apply_plan(dataset: Dataset, plan: pd.DataFrame | Path, task: Task) -> Datas
     def planned(covariate: Covariate) -> Covariate:
         values = covariate.resized(dataset.steps + task.horizon).values
         values = np.array(np.broadcast_to(values, (len(values if rows is None else dataset.series), values.shape[1])))
-        cells = _cells(table, columns[covariate.name], covariate, journal)[inside]
-        values[slice(None) if rows is None else places[0], places[1]] = cells
-        return replace(covariate, values=values)
+        cells, categories = _cells(table, columns[covariate.name], covariate, journal)
+        values[slice(None) if rows is None else places[0], places[1]] = cells[inside]
+        return replace(covariate, values=values, categories=categories)
 
     return replace(dataset, covariates=tuple(planned(c) if c.name in columns else c for c in dataset.covariates))
+
+
+def _table(plan: pd.DataFrame | Path | bytes, journal: Journal) -> Table:
+    if isinstance(plan, pd.DataFrame):
+        return from_frame(plan)
+    if isinstance(plan, Path):
+        return from_file(plan, journal)
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        (path := Path(scratch) / "plan").write_bytes(plan)
+        return from_file(path, journal)
 
 
 def _steps_ahead(table: Table, dataset: Dataset, horizon: int) -> np.ndarray:
@@ -119,14 +132,15 @@ def _series_rows(table: Table, dataset: Dataset, taken: Collection[str]) -> np.n
 
 def _unguarded(label: str) -> str:
     """Without the apostrophe that a CSV export puts before text that starts like a formula."""
-    return re.sub(r"^'(?=[=+\-@])", "", label)
+    return re.sub(f"^'(?={FORMULA_START})", "", label)
 
 
-def _cells(table: Table, column: str, covariate: Covariate, journal: Journal) -> np.ndarray:
+def _cells(table: Table, column: str, covariate: Covariate, journal: Journal) -> tuple[np.ndarray, tuple[str, ...]]:
+    """The column as the covariate's values, and its categories with the new ones last."""
     if not covariate.categories:
-        return Numbers(table, journal).values(column, strict=True)
+        return Numbers(table, journal).values(column, strict=True), ()
     codes, labels = table.encoded(column)
-    places = pd.Index(covariate.categories).get_indexer(labels.map(_unguarded))
-    for label in labels[(places < 0) & (labels != "")]:
-        raise unknown(f"{covariate.name} in the plan:", label, covariate.categories)
-    return np.where(places < 0, np.nan, places)[codes]
+    labels = labels.map(_unguarded)
+    categories = tuple(dict.fromkeys([*covariate.categories, *filter(None, labels)]))
+    places = pd.Index(categories).get_indexer(labels)
+    return np.where(places < 0, np.nan, places)[codes], categories

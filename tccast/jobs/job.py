@@ -1,10 +1,12 @@
 """A detached process that works in a folder. It outlives whatever started it."""
 
 import pickle
+import secrets
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Literal
 
@@ -27,6 +29,26 @@ def is_held(path: Path) -> bool:
             return False
     except Timeout:
         return True
+    except OSError:  # FileLock opens the file for writing, which a read-only workspace refuses
+        return _is_held_read_only(path)
+
+
+def _is_held_read_only(path: Path) -> bool:
+    if sys.platform == "win32":
+        return False
+    import fcntl
+
+    try:
+        with path.open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
+def _is_left_behind(mark: Path) -> bool:
+    # In this order, as a waiter that leaves in peace removes its mark and then frees its lock.
+    return not is_held(mark.with_suffix(".lock")) and mark.exists()
 
 
 class Job:
@@ -56,6 +78,9 @@ class Job:
                 return
             self.cancel_request.unlink(missing_ok=True)
             self.has_machine.unlink(missing_ok=True)
+            for mark in self.folder.glob("*.waiter"):
+                if _is_left_behind(mark):
+                    mark.unlink(missing_ok=True)
             runner = launching.runner(log)
             assert runner.stdin and runner.stdout
             # Through a pipe, so that nothing on disk is ever unpickled.
@@ -70,16 +95,33 @@ class Job:
         self.cancel_request.touch()
         self.wait_until_ended()
 
+    def should_stop(self) -> bool:
+        """For the runner: whether the job is cancelled. It is, once all who waited for it have been killed."""
+        marks = list(self.folder.glob("*.waiter"))
+        if marks and all(map(_is_left_behind, marks)):
+            self.cancel_request.touch()
+        return self.cancel_request.exists()
+
     def wait_until_ended(self) -> None:
         deadline = time.monotonic() + ENDING_SECONDS
         while self.status in ACTIVE and time.monotonic() < deadline:
             time.sleep(POLL_SECONDS)
 
     @contextmanager
-    def cancelled_on_interrupt(self) -> Iterator[None]:
-        """Ctrl-C does not reach a detached process, but whoever presses it while waiting means it to."""
-        try:
-            yield
-        except KeyboardInterrupt:
-            self.cancel()
-            raise
+    def cancelled_on_interrupt(self, survives_kill: bool = False) -> Iterator[None]:
+        """Ctrl-C does not reach a detached process, but whoever presses it while waiting means it to.
+
+        Killing the waiter ends the work too, unless it `survives_kill` because it can be found in the history.
+        """
+        mark = self.folder / f"{secrets.token_hex(4)}.waiter"
+        with ExitStack() as held:
+            if watched := not survives_kill and self.status in ACTIVE:
+                held.enter_context(FileLock(mark.with_suffix(".lock")))
+                mark.touch()
+            try:
+                yield
+            except KeyboardInterrupt:
+                self.cancel()
+                raise
+            if watched:
+                mark.unlink(missing_ok=True)

@@ -30,13 +30,13 @@ def _serve(job: Job, work: bytes) -> None:
     with FileLock(job.running_lock), FileLock(ticket):
         print("ready", flush=True)
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # the starter has stopped listening
-        while _anyone_ahead(ticket) and not job.cancel_request.exists():
+        while _anyone_ahead(ticket) and not job.should_stop():
             time.sleep(POLL_SECONDS)
-        if not job.cancel_request.exists():
+        if not job.should_stop():
             # The tickets give the order; this lock settles two that were drawn in the same instant.
             with FileLock(workspace.home() / "machine.lock"):
                 job.has_machine.touch()
-                run_in_child(_do, work, stop=job.cancel_request.exists)
+                run_in_child(_do, work, stop=job.should_stop)
     with suppress(OSError):
         ticket.unlink()
     if sys.platform != "win32":

@@ -1,7 +1,8 @@
 """One file of named arrays with a JSON header. Nothing in it is pickled, and a checksum guards each part."""
 
 import zipfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,7 +13,6 @@ from tccast.core.errors import InputError
 from tccast.store.workspace import atomic
 
 Header = TypeVar("Header", bound=BaseModel)
-_FAULTS = (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile)
 
 
 class Damaged(InputError):
@@ -28,18 +28,30 @@ def write(path: Path, header: BaseModel, arrays: Mapping[str, np.ndarray | None]
                     np.save(member, array, allow_pickle=False)
 
 
-def read_header(path: Path, kind: type[Header]) -> Header:
+@contextmanager
+def damage_as(message: str) -> Iterator[None]:
+    """One flipped bit can make zipfile, its decompressors or numpy raise nearly anything."""
     try:
-        with zipfile.ZipFile(path) as archive:
-            return kind.model_validate_json(archive.read("header.json"))
-    except _FAULTS as error:
-        raise Damaged(f"{path} is missing or damaged.") from error
+        yield
+    except MemoryError:
+        raise
+    except Exception as error:
+        raise Damaged(message) from error
+
+
+def verify(archive: zipfile.ZipFile) -> None:
+    if name := archive.testzip():
+        raise zipfile.BadZipFile(f"{name} fails its checksum.")
+
+
+def read_header(path: Path, kind: type[Header]) -> Header:
+    """Checks the whole file, so that damage is found before anything is built on it."""
+    with damage_as(f"{path} is missing or damaged."), zipfile.ZipFile(path) as archive:
+        verify(archive)
+        return kind.model_validate_json(archive.read("header.json"))
 
 
 def read_arrays(path: Path, names: Iterable[str]) -> dict[str, np.ndarray]:
     """Those of the named arrays that the file holds."""
-    try:
-        with np.load(path, allow_pickle=False) as archive:
-            return {name: archive[name] for name in names if name in archive}
-    except _FAULTS as error:
-        raise Damaged(f"{path} is missing or damaged.") from error
+    with damage_as(f"{path} is missing or damaged."), np.load(path, allow_pickle=False) as archive:
+        return {name: archive[name] for name in names if name in archive}

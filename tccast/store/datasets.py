@@ -1,7 +1,9 @@
 """Data sets and uploads, saved under their content hash."""
 
 import hashlib
+import os
 import re
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -26,9 +28,10 @@ def dataset_path(fingerprint: str) -> Path:
 
 
 def save_dataset(dataset: Dataset) -> None:
+    """A damaged copy is replaced, which mends every run on it."""
     path = dataset_path(dataset.fingerprint)
     try:
-        archive.read_header(path, _Header)
+        read_dataset(path)
     except archive.Damaged:
         covariates = tuple((c.name, c.role, c.categories) for c in dataset.covariates)
         header = _Header(series=dataset.series, grid=dataset.grid, country=dataset.country, covariates=covariates)
@@ -37,16 +40,22 @@ def save_dataset(dataset: Dataset) -> None:
 
 
 def load_dataset(fingerprint: str, about: About) -> Dataset:
-    dataset = replace(read_dataset(dataset_path(fingerprint)), about=about)
-    vars(dataset)["fingerprint"] = fingerprint  # fills the cached property: hashing a large panel again takes a second
-    return dataset
+    path = dataset_path(fingerprint)
+    with archive.damage_as(f"{path} is missing or damaged. Any new comparison on the same data mends it."):
+        return replace(_remembered(path, path.stat().st_mtime_ns), about=about)
 
 
 @lru_cache(maxsize=4)
+def _remembered(path: Path, modified: int) -> Dataset:
+    return read_dataset(path)
+
+
 def read_dataset(path: Path) -> Dataset:
     header = archive.read_header(path, _Header)
     names = [f"covariate{index}" for index in range(len(header.covariates))]
     arrays = archive.read_arrays(path, ["values", "true_mean", *names])
+    if not arrays.keys() >= {"values", *names}:
+        raise archive.Damaged(f"{path} is damaged.")
     covariates = tuple(
         Covariate(name, role, arrays[key], categories)
         for key, (name, role, categories) in zip(names, header.covariates, strict=True)
@@ -57,10 +66,8 @@ def read_dataset(path: Path) -> Dataset:
 def save_upload(content: bytes) -> Path:
     """The upload's own name never reaches the path."""
     path = workspace.folder("uploads") / hashlib.sha256(content).hexdigest()[:20]
-    if not path.exists():
-        with workspace.atomic(path) as draft:
-            draft.write_bytes(content)
-    path.touch()  # its age counts from its last upload
+    with workspace.atomic(path) as draft:  # even if it is there, as that copy may be damaged
+        draft.write_bytes(content)
     return path
 
 
@@ -69,4 +76,6 @@ def upload_path(content_hash: str) -> Path:
     path = workspace.folder("uploads") / content_hash
     if not re.fullmatch(r"[0-9a-f]{20}", content_hash) or not path.exists():
         raise InputError("That upload is not in this workspace. Upload the file again, or choose a built-in data set.")
+    with suppress(OSError):
+        os.utime(path)  # its age counts from its last use
     return path

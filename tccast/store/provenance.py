@@ -5,6 +5,7 @@ import json
 import os
 import platform
 import shutil
+import sys
 from functools import cache
 from importlib.metadata import distributions
 from pathlib import Path
@@ -46,9 +47,29 @@ def source_hash() -> str:
     return hashlib.sha256("".join(path.read_text(encoding="utf-8") for path in paths).encode()).hexdigest()
 
 
+def package_stamp(kind: type) -> str:
+    """Changes whenever a source file does, in the package that defines a class or one of its bases."""
+    paths: set[Path] = set()
+    for name in {base.__module__.partition(".")[0] for base in kind.__mro__} - {
+        "tccast",
+        "pydantic",
+        "abc",
+        "builtins",
+    }:
+        module = sys.modules[name]
+        paths.update(path for folder in getattr(module, "__path__", ()) for path in Path(folder).rglob("*.py"))
+        if file := getattr(module, "__file__", None):
+            paths.add(Path(file))
+    return digest([(str(path), path.stat().st_mtime_ns) for path in sorted(paths) if path.exists()])
+
+
+def digest(*inputs: Any) -> str:
+    """Equal only for the same JSON inputs."""
+    return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()[:20]
+
+
 def cache_key(*inputs: Any) -> str:
     """Equal only for the same JSON inputs, code, library versions and hardware."""
     # What decides the device "auto", as far as that can be told without loading torch.
     gpus = _has_nvidia_driver(), os.environ.get("CUDA_VISIBLE_DEVICES")
-    written = json.dumps([source_hash(), versions(), hardware(), gpus, *inputs], sort_keys=True)
-    return hashlib.sha256(written.encode()).hexdigest()[:20]
+    return digest(source_hash(), versions(), hardware(), gpus, *inputs)

@@ -1,8 +1,9 @@
 """What one fit of one model leaves behind."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import fields
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,8 @@ class Costs(BaseModel, frozen=True):
     losses: Losses = Losses()
     notes: tuple[str, ...] = ()
     details: dict[str, Any] = {}
+    maker: str | None = None  # see RunFolder.maker; the earliest results do not say
+    weighed: dict[str, int] = {}  # for an ensemble: the checksum of each member's result
 
     @property
     def seconds(self) -> float:
@@ -49,6 +52,17 @@ class Result:
         self.step_errors: np.ndarray = arrays.pop("step_errors")
         self.rehearsal: np.ndarray | None = arrays.pop("rehearsal", None)
         self.errors = Errors(**arrays)
+
+    @cached_property
+    def checksum(self) -> int:
+        """Of its numbers, so that a copy has the same."""
+        arrays = (array for array in (self.step_errors, self.rehearsal) if array is not None)
+        return zlib.crc32(b"".join(array.tobytes() for array in arrays))
+
+    @property
+    def weights(self) -> dict[str, float]:
+        """For `auto`: the share of each member that it weighed."""
+        return self.costs.details["explanation"]["values"]
 
     @property
     def forecast(self) -> Forecast:
@@ -80,6 +94,7 @@ def join_shards(shards: Sequence[tuple[Backtest, Costs]]) -> tuple[Backtest, Cos
         peak_mb=max(one.peak_mb for one in costs),
         notes=tuple(notes),
         details={"shards": len(shards), "hardware": costs[0].details.get("hardware")},
+        maker=costs[0].maker,
     )
     return Backtest(errors, np.concatenate([part.step_errors for part in parts]), forecast, None, fit, predict), total
 

@@ -3,10 +3,13 @@
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
+from filelock import FileLock
+
+from tccast.core.errors import InputError
 
 PACKAGE = Path(__file__).resolve().parents[1]
 
@@ -20,8 +23,20 @@ def home() -> Path:
 
 def folder(name: str) -> Path:
     path = home() / name
-    path.mkdir(parents=True, exist_ok=True)
+    with suppress(OSError):  # a read-only workspace can still be read
+        path.mkdir(parents=True, exist_ok=True)
     return path
+
+
+def check_writable() -> None:
+    if not os.access(folder("runs"), os.W_OK):
+        raise InputError(f"The workspace {home()} cannot be written to. Copy it, and set TCCAST_HOME to the copy.")
+
+
+def lock() -> FileLock:
+    """Held to add, change or delete a run. It lies outside the runs, so that it outlasts a deleted one."""
+    check_writable()
+    return FileLock(home() / "runs.lock")
 
 
 @contextmanager

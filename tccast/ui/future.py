@@ -7,11 +7,11 @@ import streamlit as st
 
 from tccast.api import exports
 from tccast.api.figures import future_figure
-from tccast.api.future import Future, Plan
+from tccast.api.future import Future, Plan, Questioned
 from tccast.api.run import Run, State
+from tccast.api.suites import Suite
 from tccast.api.wording import number
 from tccast.core.grid import DAY
-from tccast.store.datasets import save_upload
 from tccast.ui import shell, text
 from tccast.ui.suite_panel import suite_controls
 
@@ -31,22 +31,40 @@ def show(run: Run, state: State) -> None:
             persist_state="session",
         )
         future = Future(run, model)
-        plans = _plans(future) if future.known else {"Forecast": None}
+        plans: dict[str, Plan] = _plans(future) if future.known else {"Forecast": None}
         if not future.known and any(covariate.role == "known" for covariate in run.dataset.covariates):
             text.aside("This model reads no plans. To compare promotion plans, add LightGBM + covariates to the run.")
     with main, shell.explained():
-        suite = future.suite(plans)
+        if not (suite := _confirmed_suite(future, plans)):
+            return
         done = suite_controls(suite, "future", "Forecast")
         if done.status == "done" and all(one.row(model).done for one in done.states.values()):
-            _forecasts(future, {label: future.table(finished) for label, finished in suite.runs().items()})
-            text.points(future.remarks(next(iter(suite.runs().values()))))
+            tables = {label: future.table(finished) for label, finished in suite.runs().items()}
+            _forecasts(future, tables)
+            text.points(dict.fromkeys(note for table in tables.values() for note in table.attrs["notes"]))
+
+
+def _confirmed_suite(future: Future, plans: dict[str, Plan]) -> Suite | None:
+    """None while a question about the plans is open. An answer holds only for the values that it was given on."""
+    key = f"{future.run.id}.confirmed"
+    try:
+        return future.suite(plans)
+    except Questioned as question:
+        if st.session_state.get(key) == question.doubts:
+            return future.suite(plans, force=True)
+        text.notice(f"{question.doubts} Is that meant? Check the values and their unit.", "warning")
+        if st.button("Forecast with these values", key="future.confirm"):
+            st.session_state[key] = question.doubts
+            future.suite(plans, force=True).start()
+            st.rerun()
+        return None
 
 
 def _plans(future: Future) -> dict[str, Plan]:
     two = st.toggle(
         "Compare two plans", key=f"{future.run.id}.two", help="The same model, under other known covariates."
     )
-    labels = ["Plan A", "Plan B"][: 1 + two]
+    labels = ["Plan A", "Plan B"] if two else ["Plan A"]
     template, plans = future.template(suggest=True), {}
     text.aside("Say what is planned. Where your data does not say, the table starts from last season's values.")
     for label, tab in zip(labels, st.tabs(labels), strict=True):
@@ -65,7 +83,7 @@ def _plan(future: Future, template: pd.DataFrame, key: str) -> Plan:
     if file:
         with editor:
             text.aside(f"The plan is read from {file.name}. Remove the file to edit the table again.")
-        return save_upload(file.getvalue())
+        return file.getvalue()
     if len(template) > MOST_EDITABLE_ROWS:
         with editor:
             text.aside(f"{len(template):,} rows are too many to edit here, so last season's values stand. Use a file.")

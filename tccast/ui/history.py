@@ -1,5 +1,7 @@
 """The page on which earlier runs are found, named, set side by side and deleted."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -15,7 +17,7 @@ PAGE_SIZE = 10
 
 
 def show() -> None:
-    runs = Run.all()
+    runs = [*Run.in_suites_at_work(), *Run.all()]
     with st.container(horizontal=True, vertical_alignment="center"):
         text.heading("History", f"{counted(len(runs), 'run')} · {megabytes(disk_megabytes())} on disk")
         words = st.text_input(
@@ -71,7 +73,7 @@ def _line(run: Run, record: dict[str, Any]) -> None:
         if whole:
             _actions(run)
         with st.popover("Delete", icon=":material/delete:", type="tertiary", key=f"ask.{run.id}"):
-            st.button("Delete this run for good", key=f"delete.{run.id}", on_click=run.delete)
+            st.button("Delete this run for good", key=f"delete.{run.id}", on_click=_explained, args=(run.delete,))
 
 
 def _actions(run: Run) -> None:
@@ -80,7 +82,14 @@ def _actions(run: Run) -> None:
         shell.go("Models", repeat=run.id)
     with st.popover("Rename", icon=":material/edit:", type="tertiary", key=f"naming.{run.id}"):
         key = f"name.{run.id}"
-        st.text_input("Name", run.spec.options.name, 200, key, on_change=lambda: run.rename(st.session_state[key]))
+        rename = partial(_explained, lambda: run.rename(st.session_state[key]))
+        st.text_input("Name", run.spec.options.name, 200, key, on_change=rename)
+
+
+def _explained(action: Callable[[], None]) -> None:
+    """Callbacks run before the page does, and another tab may have deleted their run."""
+    with shell.explained():
+        action()
 
 
 def _side_by_side(picked: list[Run]) -> None:

@@ -40,16 +40,22 @@ class Assignment:
     seed: int
     device: str
     rehearse: bool
+    maker: str
     members: Mapping[str, Result] = field(default_factory=dict)
 
     @classmethod
     def of(cls, run: RunFolder, unit: Unit, own_models: OwnModels) -> Self:
         spec, entry = run.spec, unit.entry
-        weighed = [one for one in run.units if one.entry.name in entry.members and run.is_member(one)]
-        members = {one.entry.name: result for one in weighed if (result := run.result(one))}
-        own_model = own_models.get(entry.name)
         return cls(
-            entry, own_model, run.dataset, spec.task, unit.seed, spec.options.device, run.is_member(unit), members
+            entry,
+            own_models.get(entry.name),
+            run.dataset,
+            spec.task,
+            unit.seed,
+            spec.options.device,
+            run.is_member(unit),
+            run.maker(unit),
+            run.member_results(unit),
         )
 
     def attempt(self, destination: Path, on_pulse: Callable[[Pulse], None]) -> Stop | None:
@@ -91,6 +97,8 @@ class Assignment:
             losses=reporter.pulse.losses,
             notes=tuple(context.notes),
             details=context.details,
+            maker=self.maker,
+            weighed={name: result.checksum for name, result in self.members.items()},
         )
         save_result(destination, outcome, costs)
 

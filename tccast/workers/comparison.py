@@ -12,6 +12,7 @@ import psutil
 
 from tccast.core.processes import import_for_good, run_in_child
 from tccast.models.catalogue import BASELINE
+from tccast.store.archive import Damaged
 from tccast.store.runs import Pulse, RunFolder, Stop, Unit
 from tccast.workers.assignment import OUT_OF_MEMORY, OUT_OF_TIME, Assignment, OwnModels, crashed, libraries
 
@@ -22,7 +23,8 @@ def work(paths: Sequence[Path], own_models: OwnModels) -> None:
     for path in paths:
         run = RunFolder(path)
         deadline = time.time() + (run.spec.options.time_limit or math.inf)
-        units = run.to_do()  # asked again, as an equal run may have finished while this one was queued
+        run.take_from_cache()  # again, as an equal run may have finished while this one was queued
+        units = run.to_do()
         if run.spec.options.cluster and (remote := [unit for unit in units if not _is_instant(unit)]):
             _work_here(run, [unit for unit in units if unit.entry.name == BASELINE], own_models, deadline)
             # In a child, as the client's threads would make later forks unsafe.
@@ -82,5 +84,9 @@ def _isolated(run: RunFolder, units: list[Unit], deadline: float, work: Callable
 
 def _attempt(path: Path, unit: Unit, own_models: OwnModels) -> None:
     run = RunFolder(path)
-    if stop := Assignment.of(run, unit, own_models).attempt(run.result_path(unit), partial(run.record, unit)):
+    try:
+        stop = Assignment.of(run, unit, own_models).attempt(run.result_path(unit), partial(run.record, unit))
+    except Damaged as error:
+        stop = Stop(status="failed", reason=str(error))
+    if stop:
         run.record(unit, stop)

@@ -1,4 +1,5 @@
 import io
+import re
 import shlex
 import zipfile
 
@@ -6,6 +7,7 @@ import pandas as pd
 import pytest
 
 import tccast
+from tccast.api.exports import table_bytes
 from tccast.api.repeating import command_line, python_snippet
 from tccast.cli.main import main
 from tests.builders import seasonal_values
@@ -39,6 +41,24 @@ def test_no_name_becomes_a_formula_in_csv_or_excel(run, tmp_path):
     sheets = pd.read_excel(exported(run, tmp_path / "f.xlsx"), sheet_name=None, engine="calamine")
     assert set(sheets["forecasts"]["unique_id"]) == {HOSTILE, "plain"}
     assert sheets["about"].iloc[0, 0] == HOSTILE
+
+
+@pytest.mark.parametrize("dtype", [object, "string", "category"])
+def test_text_of_any_dtype_is_written_as_text(dtype):
+    names = ["=1+1", "{=1+1}", "+1", "@x", "http://example.org"]
+    table = pd.DataFrame({"{=2+2}": pd.Series([*names, None], dtype=dtype), "y": -1.5})
+    assert table_bytes(table, ".csv").decode().split() == [
+        "'{=2+2},y",
+        *(f"'{name},-1.5" for name in names[:4]),
+        "http://example.org,-1.5",
+        ",-1.5",
+    ]
+    book = table_bytes(table, ".xlsx")
+    sheet = zipfile.ZipFile(io.BytesIO(book)).read("xl/worksheets/sheet1.xml").decode()
+    assert re.findall(r'<c r="A(\d)"[^>]* t="s">', sheet) == list(
+        "123456"
+    )  # shared strings; a formula has no such type
+    assert pd.read_excel(io.BytesIO(book), engine="calamine")["{=2+2}"].dropna().tolist() == names
 
 
 def test_markdown_and_latex_escape_their_own_marks(run, tmp_path):
@@ -75,6 +95,19 @@ def test_another_kind_of_file_is_refused_as_a_zip():
     with pytest.raises(tccast.InputError, match="not a whole tccast run"):
         tccast.Run.from_zip(io.BytesIO(b"date,y"))
     assert tccast.Run.all() == []
+
+
+def test_a_zip_that_is_damaged_anywhere_is_refused_or_opens_whole(run, tmp_path):
+    whole, table, refused = exported(run, tmp_path / "run.zip").read_bytes(), run.table(), 0
+    for position in range(0, len(whole), len(whole) // 150):
+        damaged = bytearray(whole)
+        damaged[position] ^= 0x10
+        try:
+            assert tccast.Run.from_zip(io.BytesIO(damaged)).table().equals(table)
+        except tccast.InputError as error:
+            refused += "damaged" in str(error)
+    assert refused > 140
+    assert all(one.status == "done" for one in tccast.Run.all())
 
 
 def test_the_command_line_and_the_snippet_repeat_the_run(run):

@@ -2,8 +2,10 @@
 
 import multiprocessing
 import os
+import shutil
 import subprocess
 import sys
+from itertools import count, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -11,19 +13,25 @@ import psutil
 import pytest
 
 import tccast
+from tccast.store import provenance
 from tccast.store.runs import RunFolder
 from tests.builders import alive, dataset_of, gated, scripted, seasonal_values, until
 
 DATA = dataset_of(seasonal_values(2, 120))
 
 
+def hold(folder):
+    """A run whose last model is under way, and its processes from that model's up to the runner."""
+    run = tccast.compare(DATA, ["naive", gated(folder)], detach=True)
+    until((folder / "pid").exists)
+    process = psutil.Process(int((folder / "pid").read_text()))
+    return run, [process, *takewhile(lambda parent: parent.pid != os.getpid(), process.parents())]
+
+
 @pytest.fixture
 def held(tmp_path):
-    """A run whose last model is under way, and its processes from that model's up to the runner."""
-    run = tccast.compare(DATA, ["naive", gated(tmp_path)], detach=True)
-    until((tmp_path / "pid").exists)
-    process = psutil.Process(int((tmp_path / "pid").read_text()))
-    yield run, [process, *process.parents()[:3]]
+    run, processes = hold(tmp_path)
+    yield run, processes
     run.job.cancel()
 
 
@@ -46,12 +54,20 @@ def test_cancel_ends_every_process_and_keeps_finished_rows(held):
     until(lambda: not any(map(alive, processes)))
 
 
-@pytest.mark.parametrize(("victim", "row"), [(0, "failed"), (1, "failed"), (2, "interrupted"), (3, "interrupted")])
-def test_killing_any_process_leaves_a_true_status_and_no_process(held, victim, row):
-    run, processes = held
-    processes[victim].kill()
-    until(lambda: not any(map(alive, processes)) and not run.state().active)
-    assert statuses(run) == {"naive": "done", "seasonal_naive": "done", "Gated": row}
+def test_killing_any_process_leaves_a_true_status_and_no_process(tmp_path):
+    outcomes = []
+    for victim in count():
+        (folder := tmp_path / str(victim)).mkdir()
+        run, processes = hold(folder)
+        processes[victim].kill()
+        until(lambda run=run, processes=processes: not any(map(alive, processes)) and not run.state().active)
+        found = statuses(run)
+        outcomes.append(found.pop("Gated"))
+        assert found == {"naive": "done", "seasonal_naive": "done"}
+        if victim == len(processes) - 1:
+            break
+    # The model's own process fails its row, the runner leaves it undone, and those between do either.
+    assert (outcomes[0], outcomes[-1], set(outcomes)) == ("failed", "interrupted", {"failed", "interrupted"})
 
 
 def test_runs_take_the_machine_in_order_of_arrival(held, tmp_path):
@@ -103,11 +119,25 @@ def test_a_result_is_not_reused_once_other_gpus_are_visible(monkeypatch):
     assert tccast.compare(DATA, ["naive"]).job.log.exists()
 
 
+def test_a_change_of_the_engines_source_empties_the_cache(tmp_path):
+    copy = shutil.copytree(provenance.PACKAGE, tmp_path / "tccast", ignore=shutil.ignore_patterns("__pycache__"))
+    script = "import tccast; print(tccast.compare('pharmacy', ['naive']).job.log.exists())"
+
+    def is_computed():
+        return subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True) == "True\n"
+
+    assert is_computed()
+    assert not is_computed()
+    with (copy / "evaluation" / "metrics.py").open("a") as file:
+        file.write("# changed\n")
+    assert is_computed()
+
+
 def test_a_run_whose_id_is_taken_gets_another(monkeypatch):
     first = tccast.compare(DATA, ["naive"])
     suffixes = iter([first.id[-4:], "other"])
     monkeypatch.setattr("secrets.token_hex", lambda size: next(suffixes, "draft"))
-    assert RunFolder.create(first.spec).path.name == first.id[:-4] + "other"
+    assert RunFolder.create(first.spec, DATA).path.name == first.id[:-4] + "other"
     assert first.status == "done"
 
 

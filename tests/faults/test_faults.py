@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -16,10 +17,11 @@ import psutil
 import pytest
 
 import tccast
-from tccast.api.comparing import Comparison
+from tccast.api.comparing import Comparison, add_models
 from tccast.api.machine import free_space
 from tccast.api.suites import Suite
 from tccast.cli.main import main
+from tccast.jobs.job import Job
 from tccast.workers import comparison
 from tests.builders import alive, dataset_of, gated, scripted, seasonal_values, until
 
@@ -132,15 +134,90 @@ def test_simultaneous_starts_all_finish_and_identical_ones_are_computed_once():
     assert len({run.table()["seconds"]["linear"] for run in runs}) == 2
 
 
-def test_a_damaged_data_set_is_named_and_loading_the_data_again_mends_it(workspace, capsys):
+def flip_a_bit(path):
+    content = bytearray(path.read_bytes())
+    content[len(content) // 2] ^= 1
+    path.write_bytes(content)
+
+
+@pytest.mark.parametrize("damage", [flip_a_bit, lambda path: path.write_bytes(path.read_bytes()[:100])])
+def test_a_damaged_data_set_is_named_and_loading_the_data_again_mends_it(workspace, capsys, damage):
     run = tccast.compare("pharmacy", "naive")
-    (stored,) = workspace.glob("datasets/*.npz")
-    stored.write_bytes(stored.read_bytes()[:100])
-    show = [sys.executable, "-m", "tccast", "show", run.id]
-    assert "missing or damaged" in subprocess.run(show, capture_output=True, text=True).stderr
+    damage(*workspace.glob("datasets/*.npz"))
+    assert main(["show", run.id]) == 2
+    assert "missing or damaged" in capsys.readouterr().err
     assert tccast.Run.open(run.id).listing()["status"] == "done"
-    tccast.compare("pharmacy", "naive")
-    assert subprocess.run(show).returncode == 0
+    assert set(tccast.compare("pharmacy", "linear").table()["status"]) == {"done"}
+    assert main(["show", run.id]) == 0
+
+
+def test_a_flipped_bit_in_a_result_is_neither_shown_nor_reused():
+    run = tccast.compare(DATA, "naive")
+    forecasts = run.backtests()
+    flip_a_bit(run.state().row("naive").results[0].path)
+    assert not run.state().row("naive").done
+    assert tccast.compare(DATA, "naive").backtests().equals(forecasts)
+
+
+def test_a_model_that_cannot_be_pickled_is_refused_before_there_is_a_run():
+    with pytest.raises(tccast.InputError, match=r"Locked cannot be sent.*lock"):
+        tccast.compare(DATA, [scripted("Locked", threading.Lock().acquire)])
+    assert tccast.Run.all() == []
+
+
+@pytest.mark.parametrize(
+    "waiting",
+    ["forecast RUN --model naive --out out.csv", "sweep pharmacy", "study ablation pharmacy --horizons 7", "profile"],
+)
+def test_killing_whoever_waits_for_unlisted_work_ends_that_work(workspace, tmp_path, waiting):
+    run = tccast.compare(DATA, ["naive", gated(tmp_path)], detach=True)  # holds the others in the queue
+    until((tmp_path / "pid").exists)
+    command = [sys.executable, "-m", "tccast", *waiting.replace("RUN", run.id).split()]
+    with subprocess.Popen(command, cwd=tmp_path) as waiter:
+        (mark,) = until(lambda: list(workspace.rglob("*.waiter")))
+        assert Job(mark.parent).status == "queued"
+        waiter.kill()
+    until(lambda: Job(mark.parent).status == "cancelled", seconds=30)
+    run.cancel()
+
+
+def test_a_forecast_at_work_is_listed_and_can_be_cancelled_or_killed(workspace, tmp_path, capsys):
+    (tmp_path / "open").touch()
+    script = f"""
+import pathlib, tccast
+from tests.builders import gated
+run = tccast.compare("pharmacy", [gated(folder := pathlib.Path({str(tmp_path)!r}))], origins=1)
+(folder / "open").unlink(), (folder / "pid").unlink(), (folder / "scored").touch()
+try:
+    run.forecast("Gated")
+except tccast.InputError:
+    (folder / "pid").unlink(), (folder / "cancelled").touch()
+    run.forecast("Gated")
+"""
+    with subprocess.Popen([sys.executable, "-c", script], cwd=Path(__file__).parents[2]) as waiter:
+        until(lambda: (tmp_path / "scored").exists() and (tmp_path / "pid").exists())
+        main(["runs", "--json"])
+        forecast, _ = json.loads(capsys.readouterr().out)
+        assert (forecast["title"][:11], forecast["status"]) == ("Forecast of", "running")
+        main(["cancel", forecast["run"]])
+        until(lambda: (tmp_path / "cancelled").exists() and (tmp_path / "pid").exists())
+        waiter.kill()
+    until(lambda: not processes_of(workspace), seconds=30)
+
+
+def test_a_read_only_workspace_can_be_shown_and_exported(workspace, tmp_path):
+    run = tccast.compare(DATA, "naive")
+    for path in (workspace, *workspace.rglob("*")):
+        path.chmod(path.stat().st_mode & ~0o222)
+    # Root ignores modes unless it gives up that right.
+    bound = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] if os.getuid() == 0 else []
+
+    def call(*words):
+        return subprocess.run([*bound, sys.executable, "-m", "tccast", *words], capture_output=True, text=True)
+
+    assert run.verdict().text in call("show", run.id).stdout
+    assert call("export", run.id, "--out", tmp_path / "run.zip").returncode == 0
+    assert "cannot be written to" in call("delete", run.id).stderr
 
 
 @pytest.mark.parametrize(
@@ -173,6 +250,18 @@ def test_a_run_saved_in_format_1_opens_whole(workspace):
     assert naive["y"].tolist() == [20, 21, 22, 23] and naive["forecast"].tolist() == [19, 19, 21, 21]
     assert table["mae"]["naive"] == 1.5
     assert len(run.plot().data) > 2
+
+
+def test_a_format_1_run_survives_a_zip_and_a_new_model_takes_no_result_that_was_left_in_its_slot(workspace, tmp_path):
+    shutil.copytree(FORMAT_1, workspace)
+    (run,) = tccast.Run.all()
+    table, naive = run.table(), run.state().row("naive").results[0].path
+    run.export(tmp_path / "run.zip")
+    assert tccast.Run.from_zip(tmp_path / "run.zip").table().equals(table)
+    shutil.copy(naive, naive.with_name("4-0.orphan.npz"))
+    added = add_models(run, ["croston"]).wait().table()
+    assert added.loc[table.index].equals(table)
+    assert added["mae"]["croston"] != table["mae"]["naive"]
 
 
 def test_a_run_from_a_newer_tccast_gets_a_clear_message(workspace, capsys):
