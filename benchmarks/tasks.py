@@ -28,8 +28,8 @@ class Task:
     season: int
 
     @property
-    def options(self) -> dict[str, int]:
-        return {"horizon": self.horizon, "origins": self.origins, "season": self.season}
+    def options(self) -> dict[str, int | str]:
+        return {"horizon": self.horizon, "origins": self.origins, "season": self.season, "metric": "mase"}
 
 
 def from_mirror(name: str) -> tccast.Dataset:

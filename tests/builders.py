@@ -10,9 +10,10 @@ import tccast
 from tccast.core.dataset import Dataset
 from tccast.core.grid import Grid
 from tccast.core.options import TaskOptions
-from tccast.evaluation.backtest import backtest, context_for, error_units
+from tccast.evaluation.backtest import backtest, context_for
 from tccast.evaluation.metrics import score
 from tccast.evaluation.planning import plan
+from tccast.evaluation.protocols import protocol_of
 from tccast.models.catalogue import find
 
 
@@ -33,7 +34,7 @@ def evaluate(name, dataset, settings=None, seed=0, **options):
     task = plan(dataset, TaskOptions(**options))
     context = context_for(task, seed)
     result = backtest(find(name).configure("quick", settings), dataset, task, context)
-    return score(result.errors, error_units(dataset, task)).values, result, context
+    return score(result.errors, protocol_of(task).error_units(dataset, task)).values, result, context
 
 
 def until(condition, seconds=180):

@@ -5,9 +5,8 @@ import pandas as pd
 
 from tccast.api.rows import Row
 from tccast.api.run import Run, State
-from tccast.api.verdict import origin_losses
 from tccast.core.history import outcomes
-from tccast.evaluation.backtest import kept_origins
+from tccast.evaluation.protocols import kept_origins
 
 
 def by_step(run: Run, rows: list[Row], metric: str) -> pd.DataFrame:
@@ -30,24 +29,21 @@ def by_step(run: Run, rows: list[Row], metric: str) -> pd.DataFrame:
 
 
 def by_origin(run: Run, rows: list[Row], metric: str) -> pd.DataFrame:
-    """Each origin's share of the metric, scaled so that their mean is the metric."""
     cutoffs = run.dataset.grid.local_stamps(run.dataset.steps)[run.task.origins - 1]
-    table = pd.DataFrame({row.entry.name: origin_losses(row, metric, run.error_units) for row in rows}, cutoffs)
-    return table[rows[0].results[0].errors.count.any(axis=1)]
+    return _measured(run, rows, metric, axis=1).set_axis(cutoffs).dropna(how="all")
 
 
 def by_series(run: Run, rows: list[Row], metric: str) -> pd.DataFrame:
     """The metric for each scored series, the first model's worst first."""
-
-    def values(row: Row) -> pd.Series:
-        seeds = []
-        for errors in (result.errors for result in row.results):
-            plain = pd.Series(errors.sums(metric, run.error_units).sum(axis=0)) / errors.count.sum(axis=0)
-            seeds.append(pd.DataFrame(errors.scaled).mean() if metric == "mase" else plain)
-        return pd.concat(seeds, axis=1).mean(axis=1)
-
-    table = pd.DataFrame({row.entry.name: values(row) for row in rows}).set_axis(run.task.targets)
+    table = _measured(run, rows, metric, axis=0).set_axis(run.task.targets)
     return table.sort_values(rows[0].entry.name, ascending=False)
+
+
+def _measured(run: Run, rows: list[Row], metric: str, axis: int) -> pd.DataFrame:
+    def over_seeds(row: Row) -> np.ndarray:
+        return np.mean([result.errors.measure(metric, run.error_units, axis) for result in row.results], axis=0)
+
+    return pd.DataFrame({row.entry.name: over_seeds(row) for row in rows})
 
 
 def residuals(run: Run, row: Row, series: str) -> pd.Series:

@@ -16,9 +16,11 @@ from tccast.core.options import Effort, RunOptions, TaskOptions
 from tccast.core.task import Task
 from tccast.data.options import ReadOptions
 from tccast.evaluation.advice import advise
-from tccast.evaluation.backtest import estimate, kept_origins, objection
+from tccast.evaluation.backtest import estimate, objection
 from tccast.evaluation.limits import check_memory, check_task
 from tccast.evaluation.planning import plan
+from tccast.evaluation.protocols import kept_origins, protocol_of
+from tccast.evaluation.remarks import inputs_shown, task_remarks
 from tccast.jobs.scheduler import check_scheduler
 from tccast.models.catalogue import BASELINE, BUILT_IN, configure, find
 from tccast.store.outputs import protect
@@ -150,7 +152,7 @@ class Comparison:
             task_options=self.task_options,
             options=self.run_options,
             entries=tuple(entries),
-            notes=self._notes(task),
+            notes=task_remarks(self.dataset, task, self.task_options),
             advice=advise(self.dataset, task),
             example=self.example,
             made_from=self.made_from,
@@ -188,11 +190,13 @@ class Comparison:
     def _entry(self, name: str, model: Model, task: Task, own: bool) -> Entry:
         base, _, label = name.partition("@")
         title, members = base if own else find(base).title, model.member_names(self.dataset)
-        if members and task.protocol == "paper":
+        if members and not protocol_of(task).keeps_every_forecast:
             raise InputError(f"{name} combines whole forecasts, which only the rolling protocol keeps. Use that one.")
         seconds, model_bytes = estimate(model, self.dataset, task)
         if not self.run_options.cluster:
             check_memory(name, model_bytes, self.dataset, task, len(kept_origins(task)))
+        if base == BASELINE and task.season == 1:
+            title = "Naive (no season)"
         first_seed, settings = self.run_options.seed, model.model_dump(mode="json", fallback=repr)
         plug_in = not own and base not in _ORDER
         return Entry(
@@ -201,7 +205,7 @@ class Comparison:
             title=self.titles.get(name) or (f"{title} ({label})" if label else title),
             settings=settings,
             seeds=tuple(range(first_seed, first_seed + self.run_options.repeats)) if model.seeded else (0,),
-            saw=f"forecasts of {len(members)} models" if members else _saw(model, self.dataset, task),
+            saw=f"forecasts of {len(members)} models" if members else inputs_shown(model, self.dataset, task),
             uses=tuple(sorted(model.uses)),
             built_in=not own and base in _ORDER,
             libraries=model.libraries,
@@ -211,11 +215,6 @@ class Comparison:
             caution=model.caution(self.dataset),
             fingerprint=model.fingerprint() + (package_stamp(type(model)) if plug_in else ""),
         )
-
-    def _notes(self, task: Task) -> tuple[str, ...]:
-        left_out = len(set(self.task_options.score or self.dataset.series)) - len(task.targets)
-        why = "do not vary in the training rows" if task.protocol == "paper" else "had not begun by the first origin"
-        return (f"{left_out} series {why}, and no model is scored on them.",) if left_out > 0 else ()
 
 
 def _name(choice: Choice) -> str:
@@ -237,16 +236,3 @@ def _configure(choice: Choice, effort: Effort, settings: Mapping[str, Any]) -> M
     if isinstance(choice, Model):
         return configure(type(choice), _name(choice), "quick", {**dict(choice), **settings})
     return configure(choice, _name(choice), effort, settings)
-
-
-def _saw(model: Model, dataset: Dataset, task: Task) -> str:
-    count = len(dataset.series if model.pools else task.targets)
-    inputs = [f"{count:,} series"]
-    if dataset.grid.frequency and "calendar" in model.uses:
-        inputs.append("calendar")
-    if dataset.grid.frequency and dataset.country and "holidays" in model.uses:
-        inputs.append(f"{dataset.country} holidays")
-    for role in ("known", "past", "static"):
-        if names := [c.name for c in dataset.covariates if c.role == role and role in model.uses]:
-            inputs.append(f"{role}: {', '.join(names) if len(names) <= 3 else f'{len(names)} columns'}")
-    return "; ".join(inputs)

@@ -41,7 +41,7 @@ def _module(options: RunOptions, on_progress: OnProgress | None) -> Comparison:
     return Comparison(
         dataset,
         list(MODULE_ROWS),
-        TaskOptions(horizon=28, lookback=90, score=dataset.series[:1]),
+        TaskOptions(horizon=28, lookback=90, metric="mae", score=dataset.series[:1]),
         options,
         settings={**single_store, "prophet": {"covariates": False}},
         titles={name: title for name, (title, _) in MODULE_ROWS.items()},

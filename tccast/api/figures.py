@@ -11,8 +11,8 @@ from tccast.api.rows import Row
 from tccast.api.run import Run, State
 from tccast.core.dataset import Dataset
 from tccast.core.errors import InputError, unknown
-from tccast.evaluation.backtest import kept_origins
 from tccast.evaluation.metrics import BAND, METRICS
+from tccast.evaluation.protocols import kept_origins, protocol_of
 from tccast.models.catalogue import BASELINE
 from tccast.plots import errors
 from tccast.plots.forecasts import Trace, forecast_plot
@@ -54,9 +54,10 @@ def error_figures(run: Run, state: State, models: list[str] | None = None) -> di
     rows = [state.finished(name) for name in models or leading_models(state)]
     titles, metric = {row.entry.name: row.entry.title for row in rows}, state.metric
     measure = _measure(run, metric)
-    by_step, ahead = analysis.by_step(run, rows, metric), f"{run.dataset.grid.unit} ahead"
+    absolute = "mase" if metric in ("mase", "rmsse") else "mae"  # only absolute errors are kept by step
+    by_step, ahead = analysis.by_step(run, rows, absolute), f"{run.dataset.grid.unit} ahead"
     figures = {
-        "Error by step of the horizon": errors.error_lines(by_step, titles, ahead, measure.replace("MSE", "MAE")),
+        "Error by step of the horizon": errors.error_lines(by_step, titles, ahead, _measure(run, absolute)),
         "Error by origin": errors.error_lines(analysis.by_origin(run, rows, metric), titles, "origin", measure),
     }
     if (count := len(run.task.targets)) > 1:
@@ -83,7 +84,7 @@ def explanation_figures(state: State) -> dict[str, Figure]:
 
 
 def _measure(run: Run, metric: str) -> str:
-    unit = "z-scored" if run.task.protocol == "paper" else run.spec.about.unit * (metric == "mae")
+    unit = protocol_of(run.task).error_unit or (run.spec.about.unit if metric in ("mae", "rmse") else "")
     return ", ".join(filter(None, [METRICS[metric][0], unit]))
 
 

@@ -46,7 +46,8 @@ class Future:
         self.ended = ended(run.dataset.select(list(dict.fromkeys(chosen))))
         if not (going := tuple(name for name in chosen if name not in self.ended)):
             raise InputError(f"Nothing is left to forecast. These series have ended: {self._last_values(self.ended)}.")
-        self.task, self.members = plan_future(run.dataset, run.task, going), self.row.entry.members
+        options = run.spec.task_options.model_copy(update={"score": going})
+        self.task, self.members = plan_future(run.dataset, run.task, options), self.row.entry.members
         if self.row.entry.model == "auto":
             self.members = tuple(name for name in self.members if self.row.results[0].weights.get(name))
         names = (self.row.entry.name, *self.members)

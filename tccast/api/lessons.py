@@ -18,7 +18,7 @@ from tccast.store.provenance import cache_key
 from tccast.store.runs import suite_folder
 from tccast.workers import shuffling
 
-_TASK = TaskOptions(horizon=28, lookback=90, score=("store_001",))
+_TASK = TaskOptions(horizon=28, lookback=90, metric="mae", score=("store_001",))
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from tccast.store.runs import RunSpec
 
 def _arguments(spec: RunSpec) -> tuple[list[str], dict[str, dict[str, Any]], dict[str, Any]]:
     """Models, their changed settings, and the other options. Defaults that came from the data are written out."""
-    fixed = {"horizon", "lookback", "season"}
+    fixed = {"horizon", "lookback", "season", "metric"}
     options = {
         **spec.about.reading,
         **spec.task_options.model_dump(mode="json", exclude_defaults=True),
-        **spec.task.model_dump(include=fixed),
+        **spec.task.model_dump(include=fixed, exclude_none=True),
         **spec.options.model_dump(mode="json", exclude_defaults=True),
     }
     settings = {entry.name: entry.changes for entry in spec.entries if entry.changes}

@@ -24,7 +24,8 @@ from tccast.core.options import RunOptions
 from tccast.core.processes import POLL_SECONDS
 from tccast.core.task import Task
 from tccast.core.words import listed
-from tccast.evaluation.backtest import error_units, kept_origins
+from tccast.evaluation.metrics import STAND_INS
+from tccast.evaluation.protocols import kept_origins, protocol_of
 from tccast.evaluation.tables import forecast_table
 from tccast.jobs.job import ACTIVE, Job, Status
 from tccast.store.bundles import unpack
@@ -148,8 +149,9 @@ class Run:
 
     @cached_property
     def error_units(self) -> np.ndarray:
-        rolling = self.task.protocol == "rolling"  # and so the data set need not be read
-        return np.ones(len(self.task.targets)) if rolling else error_units(self.dataset, self.task)
+        protocol = protocol_of(self.task)
+        # Plain errors need no data set, and so none is read.
+        return protocol.error_units(self.dataset, self.task) if protocol.error_unit else np.ones(len(self.task.targets))
 
     def state(self) -> State:
         # The job first: if it ends in between, its last result is seen too, and nothing looks interrupted.
@@ -162,11 +164,10 @@ class Run:
         return State(status, rows, self._ranking_metric(rows))
 
     def _ranking_metric(self, rows: tuple[Row, ...]) -> str:
-        if self.task.protocol == "paper":
-            return "mse"
-        # On a panel MAE would rank by the largest series alone.
-        scaled = len(self.task.targets) > 1 and all(row.metric("mase") is not None for row in rows if row.done)
-        return "mase" if scaled else "mae"
+        task = self.task
+        metric = task.metric or protocol_of(task).metric or ("mase" if len(task.targets) > 1 else "mae")
+        defined = all(row.metric(metric) is not None for row in rows if row.done)
+        return metric if defined else STAND_INS.get(metric, metric)
 
     def launch(self) -> Self:
         launch([self])

@@ -8,7 +8,6 @@ import pandas as pd
 from tccast.api.comparing import Comparison
 from tccast.api.suites import Suite, SuiteState
 from tccast.core.errors import InputError
-from tccast.core.options import TaskOptions
 from tccast.evaluation.planning import plan
 from tccast.models.catalogue import BASELINE, find
 
@@ -27,9 +26,9 @@ class Sweep:
         room = task.first_origin - task.validation_start - task.horizon
         step = max(task.horizon, room // MOST_ORIGINS)
         known = comparison.dataset.between(0, task.first_origin)
-        options = TaskOptions(
-            horizon=task.horizon, origins=max(room // step + 1, 1), step=step, season=task.season, score=task.targets
-        )
+        settled = {"horizon": task.horizon, "season": task.season, "metric": task.metric, "score": task.targets}
+        origins = {"protocol": "rolling", "refit": False, "origins": max(room // step + 1, 1), "step": step}
+        options = comparison.task_options.model_copy(update={**settled, **origins, "lookback": None})
         longest = (plan(known, options).validation_start - task.horizon) // 2
         candidates = {max(1, round(task.lookback * factor)) for factor in FACTORS}
         self.lookbacks = sorted(set(lookbacks) or {length for length in candidates if length <= min(longest, 1024)})

@@ -11,7 +11,7 @@ from tccast.core.task import Task
 from tccast.core.words import listed
 from tccast.evaluation import significance
 from tccast.evaluation.advice import PAYS_BY, Advice
-from tccast.evaluation.metrics import METRICS
+from tccast.evaluation.metrics import METRICS, ROOTED
 from tccast.models.catalogue import BASELINE, find
 
 WIDE_TIE = 0.1
@@ -25,30 +25,36 @@ class Verdict:
 
 
 def origin_losses(row: Row, metric: str, units: np.ndarray) -> np.ndarray:
-    """[origins], averaged over seeds."""
-    return np.mean([significance.losses_by_origin(result.errors, metric, units) for result in row.results], axis=0)
+    """[origins], averaged over seeds. Their mean is the table's figure, or its square."""
+    losses = np.mean([significance.losses_by_origin(result.errors, metric, units) for result in row.results], axis=0)
+    if metric in ROOTED and losses.any():  # the table takes the root before it averages over seeds
+        return losses * (row.metric(metric) or 0.0) ** 2 / losses.mean()
+    return losses
 
 
 def judge(ranked: Sequence[Row], metric: str, task: Task, units: np.ndarray) -> Verdict:
     names = [row.entry.name for row in ranked]
+    yardstick = "seasonal naive" if task.season > 1 else "naive"
     if BASELINE not in names or ranked[0].metric(metric) is None:
-        return Verdict("No verdict: seasonal naive has no score to measure the others against.")
+        return Verdict(f"No verdict: {yardstick} has no score to measure the others against.")
     baseline = names.index(BASELINE)
     groups = significance.blocks(task, ranked[baseline].results[0].errors.count.sum(axis=1) > 0)
     ranking = significance.rank(np.array([origin_losses(row, metric, units) for row in ranked]), baseline, groups)
+    if metric in ROOTED:
+        ranking = ranking.rooted()
     best, tied = ranked[ranking.best], tuple(ranked[position] for position in ranking.tied)
     score = f"{METRICS[metric][0]} {metric_value(metric, best.metric(metric))}"
     if len(ranked) == 1:
-        return Verdict(f"Only seasonal naive has a result ({score}).", best)
-    sentences = [f"No model beats seasonal naive ({score})."]
+        return Verdict(f"Only {yardstick} has a result ({score}).", best)
+    sentences = [f"No model beats {yardstick} ({score})."]
     if ranking.best != baseline:
         interval = f" (95% interval {ranking.interval[0]:.0%} to {ranking.interval[1]:.0%})" if ranking.interval else ""
-        sentences = [f"{best.entry.title} is best, with {score}: {ranking.gain:.0%} below seasonal naive{interval}."]
+        sentences = [f"{best.entry.title} is best, with {score}: {ranking.gain:.0%} below {yardstick}{interval}."]
     sentences.append(_ties(best, tied, metric) if ranking.interval else _too_few(task))
     bar = ranked[baseline].metric(metric) or 0.0
     losers = [row for row in ranked if (row.metric(metric) or 0.0) > bar and row.entry.name != "naive"]
     if losers and ranking.best != baseline:
-        sentences.append(f"Behind seasonal naive: {_titles(losers)}.")
+        sentences.append(f"Behind {yardstick}: {_titles(losers)}.")
     return Verdict(" ".join(sentences), best, tied)
 
 

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from datetime import datetime
 
 from tccast.api.rows import Row
 from tccast.core.dataset import Dataset
-from tccast.core.grid import DAY, Grid
+from tccast.core.grid import Grid
 from tccast.core.task import Task
 from tccast.core.words import counted
 from tccast.evaluation.metrics import METRICS
+from tccast.evaluation.protocols import protocol_of
 
 MISSING = "–"
 
@@ -26,6 +26,8 @@ def number(value: float | None, digits: int = 3) -> str:
 def metric_value(name: str, value: float | None, spread: float | None = None) -> str:
     if value is not None and name == "coverage_80":
         return f"{value:.0%}"
+    if value is not None and name == "bias":
+        return f"{value:+z.1%}"
     written = number(value, 4 if name in ("mae", "mse", "rmse") and (value or 0) >= 1 else 3)
     return f"{written} ±{number(spread, 2)}" if spread else written
 
@@ -55,7 +57,7 @@ def megabytes(value: float | None) -> str:
 
 
 def describe_task(task: Task, grid: Grid) -> str:
-    scale = "errors z-scored by the training rows" if task.protocol == "paper" else "errors in the data's units"
+    scale = protocol_of(task).errors_in_words
     origins = counted(task.origin_count, "origin") + ", refitted" * task.refit
     return (
         f"{len(task.targets):,} series · horizon {task.horizon} {grid.unit} · lookback {task.lookback} · "
@@ -64,10 +66,7 @@ def describe_task(task: Task, grid: Grid) -> str:
 
 
 def stamp(value: object, grid: Grid) -> str:
-    if not isinstance(value, datetime):
-        return f"step {value}"
-    seconds = grid.seconds or 0
-    return f"{value:%Y-%m-%d}" + ("" if seconds >= DAY else f" {value:%H:%M}" if seconds >= 60 else f" {value:%X}")
+    return grid.written(value)
 
 
 def describe_dataset(dataset: Dataset) -> str:
@@ -80,8 +79,7 @@ def describe_dataset(dataset: Dataset) -> str:
 
 def score_grid(rows: Sequence[Row], task: Task) -> list[list[str]]:
     """The comparison table as text, its header first."""
-    shown = ["mse", "mae", "mase"] if task.protocol == "paper" else ["mae", "rmse", "mase", "smape"]
-    shown.append("coverage_80")
+    shown = list(dict.fromkeys([task.metric or "mae", *protocol_of(task).shown_metrics, "bias", "coverage_80"]))
     lines = [
         [
             row.entry.name,

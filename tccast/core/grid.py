@@ -1,5 +1,6 @@
 """The regular time axis that all series of a data set share."""
 
+from datetime import datetime
 from functools import cached_property
 
 import pandas as pd
@@ -39,19 +40,27 @@ class Grid(BaseModel, frozen=True):
 
     @cached_property
     def seasons(self) -> tuple[int, ...]:
-        """The calendar's cycles in steps, the usual season first: (24, 168) for hourly data."""
+        """The calendar's cycles in steps, shortest first: the day, the week and the year, as far as steps fit them."""
         if self.seconds is None:
             return ()
-        if self.frequency == "B":
-            return (5, 261)
+        if self.frequency in _UNEVEN_SEASONS:
+            return _UNEVEN_SEASONS[self.frequency]
         if self.seconds < 60:
-            cycles: tuple[float, ...] = (60, 3600, DAY)
-        elif self.seconds < DAY:
-            cycles = (DAY, 7 * DAY)
-        else:
+            cycles: tuple[float, ...] = (60, 3600, DAY, 7 * DAY)
+        elif self.seconds <= 28 * DAY:
             # 52 weeks rather than 365 days, so that a year ago is the same weekday.
-            cycles = (7 * DAY, 364 * DAY) if self.seconds < 28 * DAY else (YEAR,)
+            cycles = (DAY, 7 * DAY, 364 * DAY)
+        else:
+            cycles = (YEAR,)
         return tuple(steps for cycle in cycles if (steps := round(cycle / self.seconds)) > 1)
+
+    def written(self, stamp: object) -> str:
+        """A stamp as precisely as the steps call for."""
+        if not isinstance(stamp, datetime):
+            return f"step {stamp}"
+        if (self.seconds or 0) >= DAY:
+            return f"{stamp:%Y-%m-%d}"
+        return f"{stamp:%Y-%m-%d %H:%M}" if (self.seconds or 0) >= 60 else f"{stamp:%Y-%m-%d %X}"
 
     @property
     def unit(self) -> str:
@@ -71,6 +80,7 @@ class Grid(BaseModel, frozen=True):
         return alias[0] if alias in ("MS", "ME", "QS", "QE", "YS", "YE") else alias
 
 
+_UNEVEN_SEASONS = {"B": (5, 261), "SMS": (24,)}
 _NAMES = {
     "s": ("every second", "seconds"),
     "min": ("every minute", "minutes"),

@@ -48,6 +48,7 @@ class History:
             past=covariates("past"),
             static=covariates("static"),
             country=dataset.country if "holidays" in uses else None,
+            seasons=task.seasons,
         ).cut(dataset.steps)
 
     @property

@@ -5,7 +5,10 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel, Field
 
-Protocol = Literal["rolling", "paper"]
+ProtocolName = Literal["rolling", "paper"]
+Metric = Literal["mae", "mase", "mse", "rmse", "rmsse", "wape", "quantile_loss"]
+Floor = Literal["auto", "zero", "none"]
+Outliers = Literal["gap", "keep"]
 Effort = Literal["quick", "standard", "paper"]
 Precision = Literal["auto", "float32", "bfloat16"]
 Subject = Literal["network", "attention"]
@@ -22,7 +25,15 @@ class TaskOptions(BaseModel, frozen=True, extra="forbid"):
     origins: int | None = Field(None, ge=1, description="How many points in the past to forecast from.")
     step: int | None = Field(None, ge=1, description="Steps between origins. The default is the horizon.")
     season: int | None = Field(None, ge=1, description="Steps in one seasonal cycle; 1 for none.")
-    protocol: Protocol = Field(
+    metric: Metric | None = Field(
+        None,
+        description="What the models are ranked by. They aim at the mean for mse, rmse and rmsse, else at the median.",
+    )
+    floor: Floor = Field("auto", description="Whether forecasts stop at zero. auto decides for each series.")
+    outliers: Outliers = Field(
+        "gap", description="gap: models do not see a lone extreme value, such as a typo. It is scored either way."
+    )
+    protocol: ProtocolName = Field(
         "rolling", description="rolling: a few recent origins, in the data's units. paper: every test window, z-scored."
     )
     refit: bool = Field(False, description="Fit again at each origin, not only at the first.")

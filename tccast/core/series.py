@@ -32,6 +32,15 @@ def means(values: np.ndarray) -> np.ndarray:
     return np.nansum(values, axis=-1) / np.maximum(observed_counts(values), 1)
 
 
+def location_and_scale(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and standard deviation [series, 1] of the observed values. A constant series gets the scale 1."""
+    observed = ~np.isnan(values)
+    count = np.maximum(observed.sum(axis=1, keepdims=True), 1)
+    mean = np.sum(values, axis=1, keepdims=True, where=observed) / count
+    deviation = np.sqrt(np.sum((values - mean) ** 2, axis=1, keepdims=True, where=observed) / count)
+    return mean, np.where(deviation > 1e-9 * np.abs(mean), deviation, 1.0)
+
+
 def centred(values: np.ndarray) -> np.ndarray:
     """Each series less its mean, with zeros at the gaps."""
     return np.where(np.isnan(values), 0.0, values - means(values)[:, None])

@@ -4,13 +4,17 @@ import numpy as np
 import pandas as pd
 
 from tccast.core.dataset import Covariate, Dataset
-from tccast.core.grid import DAY
+from tccast.core.grid import DAY, YEAR
 from tccast.core.series import centred, observed_counts
 from tccast.core.words import listed
-from tccast.data.seasonality import mean_autocorrelation, sampled
+from tccast.data.closures import Closures
+from tccast.data.kinds import kinds_of, named_kinds
+from tccast.data.outliers import find_outliers
+from tccast.data.seasonality import mean_autocorrelation, sampled_rows
 
 GIVEAWAY = 0.995  # the share of a target's variance that no honest plan or calendar explains
 SAMPLED_POINTS = 20_000
+MOST_CLOSURE_STEPS = 20_000
 WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
@@ -54,7 +58,51 @@ def autocorrelation(dataset: Dataset, row: int = 0, lags: int = 50) -> pd.Series
 
 def findings(dataset: Dataset) -> list[str]:
     """Plain sentences, the most serious first."""
-    return [*giveaways(dataset), *_coverage(dataset), *_shapes(dataset)]
+    whole = dataset.steps
+    special = [*outliers(dataset, whole), *closures(dataset, whole)]
+    return [*giveaways(dataset), *special, *_coverage(dataset), *_shapes(dataset)]
+
+
+def outliers(dataset: Dataset, training_steps: int) -> list[str]:
+    rows, steps = find_outliers(dataset, training_steps)
+    if not len(rows):
+        return []
+
+    def described(position: int) -> str:
+        row, step = rows[position], steps[position]
+        when = dataset.grid.written(dataset.stamps[step])
+        return f"{dataset.values[row, step]:,.10g} on {when} in '{dataset.series[row]}'"
+
+    return [
+        f"Far outside the usual range: {listed(range(len(rows)), 5, described)}. "
+        "Models do not see such a value, but they are scored on it."
+    ]
+
+
+def closures(dataset: Dataset, origin: int) -> list[str]:
+    """What is closed in the year from the origin, in words."""
+    seconds = dataset.grid.seconds
+    if seconds is None or seconds > DAY:
+        return []
+    sample = dataset.select([dataset.series[row] for row in sampled_rows(len(dataset.series))])
+    stamps = dataset.grid.local_stamps(origin + min(int(YEAR / seconds), MOST_CLOSURE_STEPS))
+    kinds = kinds_of(sample.series, named_kinds(sample))
+    closed = Closures(sample.values, kinds, stamps, seconds, dataset.country).ahead(origin, len(stamps) - origin)
+    times: dict[str, list[int]] = {}
+    for row in np.flatnonzero(closed.any(axis=1)).tolist():
+        times.setdefault(_closed_times(pd.Series(closed[row], stamps[origin:])), []).append(row)
+    whose = [f"{when} ({_listed([sample.series[row] for row in rows])})" for when, rows in times.items()]
+    return [f"Closed, and so forecast as 0: {'; '.join(whose[:3])}."] if whose else []
+
+
+def _closed_times(closed: pd.Series) -> str:
+    days = closed.groupby(closed.index.normalize()).all()
+    weekly = days.groupby(days.index.day_name(), sort=False).transform("all")
+    words = [f"{name}s" for name in days.index[weekly].day_name().unique()]
+    if (closed & ~days[closed.index.normalize()].to_numpy()).any():
+        words.append("outside opening hours")
+    words += [f"{day.day} {day:%B}" for day in days.index[1:-1][(days & ~weekly).iloc[1:-1]]]
+    return listed(words, 4)
 
 
 def giveaways(dataset: Dataset) -> list[str]:
@@ -62,7 +110,7 @@ def giveaways(dataset: Dataset) -> list[str]:
     known = [covariate for covariate in dataset.covariates if covariate.role == "known" and not covariate.categories]
     if not known:
         return []
-    rows = sampled(np.arange(len(dataset.series))[:, None])[:, 0]
+    rows = sampled_rows(len(dataset.series))
     culprits = {row: _culprits(dataset.values[row], known, row) for row in rows}
     sentences = []
     for names in dict.fromkeys(filter(None, culprits.values())):

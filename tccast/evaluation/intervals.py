@@ -6,8 +6,37 @@ from typing import Self
 import numpy as np
 
 from tccast.core.forecast import Forecast
+from tccast.core.model import Aim
+from tccast.core.series import means
+from tccast.core.task import Task
+from tccast.evaluation.metrics import naive_scales
+from tccast.evaluation.protocols import spread
 
 PRIOR_ERRORS = 10  # a series' own error size counts as much as the panel's once it has this many errors
+CALIBRATION_POINTS = 50_000
+CALIBRATION_ORIGINS = 64
+SKEWED = 0.3  # errors lean if their mean and median lie this share of their typical size apart
+FEWEST_TO_LEAN = 100
+
+
+def calibration_origins(task: Task, start: int, end: int) -> np.ndarray:
+    """Origins inside the validation block from `start` to `end`."""
+    # Whole horizons where the block has room, and otherwise as much of each as falls inside it.
+    last = max(end - task.horizon, (start + end - 1) // 2)
+    most = int(np.clip(CALIBRATION_POINTS // (len(task.targets) * task.horizon), 3, CALIBRATION_ORIGINS))
+    candidates = np.arange(start, last + 1)
+    # Errors from a Sunday differ from those from a Tuesday, so keep to the scored origins' point of the season.
+    alike = candidates[(end - candidates) % np.gcd(task.step, task.season) == 0]
+    return spread(alike if len(alike) >= 3 else candidates, most)
+
+
+def variability(past: np.ndarray, season: int) -> np.ndarray:
+    """[series]: the seasonal-naive MAE. A series too new to have one is taken to vary like the others, for its size."""
+    scales = naive_scales(past, season, np.array([past.shape[1]]))[0, 0]
+    new, sizes = np.isnan(scales), means(np.abs(past))
+    if new.any() and (others := ~new & (sizes > 0)).any():
+        scales[new] = sizes[new] * np.median(scales[others] / sizes[others])
+    return scales
 
 
 @dataclass(frozen=True)
@@ -17,7 +46,7 @@ class Conformal:
     offsets: np.ndarray
 
     @classmethod
-    def calibrate(cls, errors: np.ndarray, scales: np.ndarray, levels: tuple[float, ...]) -> Self | None:
+    def calibrate(cls, errors: np.ndarray, scales: np.ndarray, levels: tuple[float, ...], aim: Aim) -> Self | None:
         """Learn from out-of-sample errors [origins, targets, horizon], NaN where unobserved.
 
         A validation block holds too few independent errors for each series and step to have its own quantiles. So
@@ -32,14 +61,19 @@ class Conformal:
             return cls(np.zeros((*errors.shape[1:], len(levels))))
         growth = _growth(np.abs(relative))
         pooled = (relative / growth).ravel()
-        pooled = pooled[~np.isnan(pooled)]
-        # Widths come from absolute errors: a bias during one validation block seldom lasts into the next.
-        shares = np.asarray(levels) * 2 - 1
-        widths = np.quantile(np.abs(pooled), np.abs(shares), method="weibull")
-        return cls((sizes * growth)[..., None] * np.sign(shares) * widths)
+        return cls((sizes * growth)[..., None] * _quantiles(pooled[~np.isnan(pooled)], np.asarray(levels), aim))
 
     def widen(self, forecast: Forecast) -> Forecast:
         return Forecast(forecast.point, forecast.point[..., None] + self.offsets)
+
+
+def _quantiles(errors: np.ndarray, levels: np.ndarray, aim: Aim) -> np.ndarray:
+    """About the point forecast. A bias during one validation block seldom lasts into the next, so none is kept."""
+    mean, median = errors.mean(), np.median(errors)
+    if len(errors) >= FEWEST_TO_LEAN and abs(mean - median) > SKEWED * np.abs(errors - median).mean():
+        return np.quantile(errors, levels, method="weibull") - (mean if aim == "mean" else median)
+    shares = levels * 2 - 1
+    return np.sign(shares) * np.quantile(np.abs(errors), np.abs(shares), method="weibull")
 
 
 def _series_sizes(absolute: np.ndarray, scales: np.ndarray) -> np.ndarray:

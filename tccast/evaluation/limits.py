@@ -31,7 +31,7 @@ def check_task(task: Task, kept_origins: int) -> None:
 
 def check_memory(name: str, model_bytes: float, dataset: Dataset, task: Task, kept_origins: int) -> None:
     data = DATA_COPIES * dataset.values.nbytes + 2 * sum(covariate.values.nbytes for covariate in dataset.covariates)
-    results = 8 * len(task.targets) * (kept_origins * task.horizon * (1 + len(task.levels)) + 9 * task.origin_count)
+    results = 8 * len(task.targets) * (kept_origins * task.horizon * (1 + len(task.levels)) + 11 * task.origin_count)
     needed, limit = data + 2 * results + model_bytes, MEMORY_SHARE * psutil.virtual_memory().total
     if needed > limit:
         raise InputError(

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import Self
+from typing import Self, get_args
 
 import numpy as np
 
 from tccast.core.forecast import Forecast
+from tccast.core.model import Aim
+from tccast.core.options import Metric
+from tccast.core.task import Task
 
 BAND = (0.1, 0.9)
 METRICS = {
@@ -14,12 +17,21 @@ METRICS = {
     "mse": ("MSE", "Mean squared error: large misses count most."),
     "rmse": ("RMSE", "Root of the mean squared error."),
     "mase": ("MASE", "MAE over the seasonal-naive MAE of the history, so that large and small series count alike."),
+    "rmsse": ("RMSSE", "RMSE over the seasonal-naive RMSE of the history, so that all series count alike."),
     "smape": ("sMAPE", "Symmetric percentage error, from 0 to 200."),
     "wape": ("WAPE", "Total absolute error as a percentage of the total absolute value."),
+    "bias": ("Bias", "How far the forecasts' total lies above (+) or below (-) the actual total."),
     "coverage_80": ("80% band covers", "The share of actual values inside the 80% band."),
     "width_80": ("80% band width", "The mean width of the 80% band."),
     "quantile_loss": ("Quantile loss", "Mean pinball loss over the quantile levels."),
 }
+SQUARED = ("mse", "rmse", "rmsse")
+ROOTED = ("rmse", "rmsse")
+STAND_INS = {"mase": "mae", "rmsse": "rmse", "wape": "mae", "quantile_loss": "mae"}  # where the first is undefined
+
+
+def aim_of(task: Task) -> Aim:
+    return "mean" if task.metric in SQUARED else "median"
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +47,12 @@ class Errors:
     width: np.ndarray
     pinball: np.ndarray
     naive_scale: np.ndarray  # not a sum: MASE's divisor
+    naive_square: np.ndarray  # nor is this: RMSSE's divisor
+    excess: np.ndarray  # forecast less actual
 
     @classmethod
-    def of(cls, forecast: Forecast, truth: np.ndarray, naive_scale: np.ndarray, levels: tuple[float, ...]) -> Self:
+    def of(cls, forecast: Forecast, truth: np.ndarray, scales: np.ndarray, levels: tuple[float, ...]) -> Self:
+        """`scales` are the `naive_scales` at the forecast's origins."""
         observed = ~np.isnan(truth)
 
         def total(values: np.ndarray) -> np.ndarray:
@@ -61,22 +76,34 @@ class Errors:
             covered=covered,
             width=width,
             pinball=pinball,
-            naive_scale=naive_scale,
+            naive_scale=scales[0],
+            naive_square=scales[1],
+            excess=total(forecast.point - truth),
         )
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
         return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
-    def sums(self, metric: str, units: np.ndarray) -> np.ndarray:
-        """[origins, targets]: what adds up to the MSE, or else the MAE, in `units` [targets]."""
-        return self.squared / units**2 if metric == "mse" else self.absolute / units
+    def terms(self, metric: str, units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """[origins, targets] twice. A ranking metric is the first's sum over the second's, or the root of that."""
+        if metric == "mase":
+            usable = self.count * self.naive_scale > 0
+            return np.divide(self.absolute, self.count * self.naive_scale, np.zeros(usable.shape), where=usable), usable
+        if metric == "rmsse":
+            usable = self.naive_square > 0
+            return np.divide(self.squared, self.naive_square, np.zeros(usable.shape), where=usable), self.count * usable
+        if metric == "wape":
+            return 100 * self.absolute, self.actual
+        if metric in SQUARED:
+            return self.squared / units**2, self.count
+        return (self.pinball if metric == "quantile_loss" else self.absolute) / units, self.count
 
-    @property
-    def scaled(self) -> np.ndarray:
-        """[origins, targets]: MASE, NaN where it is undefined."""
-        divisor = self.count * self.naive_scale
-        return self.absolute / np.where(divisor > 0, divisor, np.nan)
+    def measure(self, metric: str, units: np.ndarray, axis: int | None = None) -> np.ndarray:
+        """A ranking metric: overall, for each target (axis 0) or for each origin (axis 1). NaN where undefined."""
+        totals, weights = (terms.sum(axis) for terms in self.terms(metric, units))
+        mean = totals / np.where(weights > 0, weights, np.nan)
+        return np.sqrt(mean) if metric in ROOTED else mean
 
 
 @dataclass(frozen=True)
@@ -87,37 +114,35 @@ class Scores:
 
 def score(errors: Errors, units: np.ndarray) -> Scores:
     """Weight every observed point alike. `units` [targets] is what counts as an error of 1 in each series."""
-    points, actual, scaled = errors.count.sum() or np.nan, errors.actual.sum(), errors.scaled
-    mse = errors.sums("mse", units).sum() / points
-    values = {
-        "mae": errors.sums("mae", units).sum() / points,
-        "mse": mse,
-        "rmse": np.sqrt(mse),
-        "mase": np.nan if np.isnan(scaled).all() else np.nanmean(scaled),
+    points, actual = errors.count.sum() or np.nan, errors.actual.sum()
+    values = {name: errors.measure(name, units) for name in get_args(Metric)} | {
         "smape": errors.symmetric.sum() / points if actual else np.nan,
-        "wape": 100 * errors.absolute.sum() / actual if actual else np.nan,
+        "bias": errors.excess.sum() / actual if actual else np.nan,
         "coverage_80": errors.covered.sum() / points,
         "width_80": (errors.width / units).sum() / points,
-        "quantile_loss": (errors.pinball / units).sum() / points,
     }
     reasons: dict[str, str] = {}
     if np.isnan(points):  # a forecast of the real future
         return Scores(dict.fromkeys(values), reasons)
-    if flat := int((np.isnan(scaled) & (errors.count > 0)).any(axis=0).sum()):
+    if flat := int((~(errors.naive_scale > 0) & (errors.count > 0)).any(axis=0).sum()):
         extent = "is undefined" if np.isnan(values["mase"]) else f"leaves out {flat} series"
-        reasons["mase"] = f"MASE {extent}: the history never changes from one season to the next."
+        reasons["mase"] = reasons["rmsse"] = (
+            f"MASE {extent}, like RMSSE: the history never changes from one season to the next."
+        )
     if not actual:
-        reasons["smape"] = reasons["wape"] = "Percentage errors are undefined: every actual value is zero."
+        all_zero = "Percentage errors are undefined: every actual value is zero."
+        reasons |= dict.fromkeys(("smape", "wape", "bias"), all_zero)
     if np.isnan(values["coverage_80"]):
         reasons["coverage_80"] = "There is no band: the validation block has too few values to calibrate one."
     return Scores({name: None if np.isnan(value) else float(value) for name, value in values.items()}, reasons)
 
 
 def naive_scales(values: np.ndarray, season: int, origins: np.ndarray) -> np.ndarray:
-    """[origins, series]: the seasonal-naive MAE over the observed pairs before each origin; NaN without a pair."""
+    """[2, origins, series]: the seasonal-naive MAE and MSE over the observed pairs before each origin, or NaN."""
     changes = values[:, season : origins[-1]] - values[:, : origins[-1] - season]
     observed, starts = ~np.isnan(changes), np.append(0, origins[:-1] - season)
     np.fmax(np.abs(changes, out=changes), 0, out=changes)
-    totals = np.add.reduceat(changes, starts, axis=1).cumsum(axis=1)
+    absolute = np.add.reduceat(changes, starts, axis=1).cumsum(axis=1)
+    squared = np.add.reduceat(np.square(changes, out=changes), starts, axis=1).cumsum(axis=1)
     pairs = np.add.reduceat(observed, starts, axis=1, dtype=np.int32).cumsum(axis=1)
-    return (totals / np.where(pairs > 0, pairs, np.nan)).T
+    return (np.array([absolute, squared]) / np.where(pairs > 0, pairs, np.nan)).mT

@@ -7,33 +7,39 @@ import numpy as np
 from tccast.core.dataset import Dataset
 from tccast.core.errors import InputError
 from tccast.core.grid import DAY
-from tccast.core.options import TaskOptions
-from tccast.core.series import varies
+from tccast.core.options import Metric, TaskOptions
+from tccast.core.series import means, observed_counts
 from tccast.core.task import Task
-from tccast.data.seasonality import propose_season
+from tccast.data.kinds import kinds_of, named_kinds
+from tccast.data.outliers import without_outliers
+from tccast.data.seasonality import find_seasons, sampled_rows
+from tccast.evaluation.protocols import Split, protocol_of, validation_start
 
-FEWEST_TRAINING_STEPS = 4
-USUAL_ORIGINS = 12  # with half as many, even a gain of a third is seldom beyond chance
+LONGEST_DEFAULT_LOOKBACK = 512  # or one season, up to twice this
+MISSED_TOTAL = 0.05  # from this share on, medians are no way to forecast a total
+LOCAL_CYCLES = 5  # a level is taken to hold for this many seasons
 
 
 def plan(dataset: Dataset, options: TaskOptions) -> Task:
     """Fill in the defaults, using no value past the first origin, and refuse what cannot be run."""
-    horizon = options.horizon or default_horizon(dataset)
-    split = _paper_split if options.protocol == "paper" else _rolling_split
-    validation_start, first_origin, count, step = split(dataset, horizon, options)
-    targets = _targets(dataset, options.score, first_origin, first_origin + (count - 1) * step + horizon)
-    if options.protocol == "paper":
-        targets = _standardisable(dataset, targets, validation_start)
-    season = options.season or propose_season(dataset, validation_start)
-    if season >= first_origin:
+    protocol, horizon = protocol_of(options), options.horizon or default_horizon(dataset)
+    split = protocol.split(dataset, horizon, options)
+    targets = protocol.scorable(dataset, _targets(dataset, options.score, split, horizon), split)
+    outliers = options.outliers if protocol.looks_after_data else "keep"
+    sample, steps = dataset.select([targets[row] for row in sampled_rows(len(targets))]), protocol.training_steps(split)
+    training = (without_outliers(sample, steps) if outliers == "gap" else sample.values)[:, :steps]
+    seasons = find_seasons(training, dataset.grid, horizon)
+    season, kinds = options.season or seasons.best, named_kinds(dataset)
+    totalled = np.isin(kinds_of(sample.series, kinds), ("", "amount"))
+    if season >= split.first_origin:
         raise InputError(
-            f"A season of {season} needs more than the {first_origin} steps before the first origin. "
+            f"A season of {season} needs more than the {split.first_origin} steps before the first origin. "
             "Choose a shorter season, a shorter horizon or fewer origins."
         )
-    lookback = options.lookback or default_lookback(horizon, season, validation_start)
-    if lookback > first_origin:
+    lookback = options.lookback or default_lookback(horizon, season, split.validation_start)
+    if lookback > split.first_origin:
         raise InputError(
-            f"A lookback of {lookback} is longer than the {first_origin} steps before the first origin. "
+            f"A lookback of {lookback} is longer than the {split.first_origin} steps before the first origin. "
             "Choose a shorter lookback, a shorter horizon or fewer origins."
         )
     return Task(
@@ -41,29 +47,53 @@ def plan(dataset: Dataset, options: TaskOptions) -> Task:
         horizon=horizon,
         lookback=lookback,
         season=season,
-        validation_start=validation_start,
-        first_origin=first_origin,
-        origin_count=count,
-        step=step,
+        **split._asdict(),
         protocol=options.protocol,
         refit=options.refit,
+        seasons=tuple(sorted({season, *seasons.shown})) if season > 1 else (),
+        metric=options.metric or protocol.metric or default_metric(training, (season, *seasons.shown), totalled),
+        floor=options.floor,
+        outliers=outliers,
+        kinds=kinds,
     )
 
 
-def plan_future(dataset: Dataset, task: Task, chosen: tuple[str, ...]) -> Task:
+def plan_future(dataset: Dataset, task: Task, options: TaskOptions) -> Task:
     """The same task with one origin, at the end of the data. Series that could not be scored now take part."""
-    names = tuple(dict.fromkeys(chosen)) or dataset.series
+    names = tuple(dict.fromkeys(options.score)) or dataset.series
     begun = ~np.isnan(dataset.values).all(axis=1)[dataset.rows(names)]
     changes = {
         "targets": tuple(compress(names, begun)),
-        "validation_start": _validation_start(dataset.steps, task.horizon),
+        "validation_start": validation_start(dataset.steps, task.horizon),
         "first_origin": dataset.steps,
         "origin_count": 1,
         "step": task.horizon,
         "protocol": "rolling",
         "refit": False,
+        "outliers": options.outliers,
+        "kinds": named_kinds(dataset),
     }
     return task.model_copy(update=changes)
+
+
+def default_metric(training: np.ndarray, cycles: tuple[int, ...], totalled: np.ndarray) -> Metric:
+    """Squared errors where medians would miss the total. On a panel they are scaled, or its largest series decides."""
+    panel = len(training) > 1
+    season = next((cycle for cycle in cycles if LOCAL_CYCLES * cycle <= training.shape[1]), cycles[0])
+    if np.where(totalled, _missed_by_medians(training, season), 0).mean() > MISSED_TOTAL:
+        return "rmsse" if panel else "rmse"
+    return "mase" if panel else "mae"
+
+
+def _missed_by_medians(training: np.ndarray, season: int) -> np.ndarray:
+    """[series]: the share of the total that is missed if each value is forecast by the median of those like it."""
+    steps = training.shape[1]
+    if steps < LOCAL_CYCLES * season:  # too few cycles for a median, so only zeros can tell
+        return (training == 0).sum(axis=1) > 0.4 * observed_counts(training)
+    blocks = training[:, steps % (LOCAL_CYCLES * season) :].reshape(len(training), -1, LOCAL_CYCLES, season)
+    medians = np.ma.median(np.ma.masked_invalid(blocks), axis=2, keepdims=True).filled(np.nan)
+    missed, size = (means(values.reshape(len(training), -1)) for values in (blocks - medians, np.abs(blocks)))
+    return np.abs(missed) / np.where(size > 0, size, 1)
 
 
 def default_horizon(dataset: Dataset) -> int:
@@ -83,54 +113,15 @@ def default_lookback(horizon: int, season: int, training_steps: int) -> int:
     """Two horizons or four seasons, in whole seasons, while leaving most of the history to cut windows from."""
     wanted = max(2 * horizon, 4 * season if season <= 24 else 2 * season, 12)
     whole_seasons = -(-wanted // season) * season
-    return max(1, min(whole_seasons, 512, (training_steps - horizon) // 2))
+    half = min(whole_seasons, LONGEST_DEFAULT_LOOKBACK, (training_steps - horizon) // 2)
+    # A model that does not reach back one season cannot see it.
+    reaches = season <= min(2 * LONGEST_DEFAULT_LOOKBACK, training_steps - 2 * horizon)
+    return max(half, season if reaches else 1)
 
 
-def _rolling_split(dataset: Dataset, horizon: int, options: TaskOptions) -> tuple[int, int, int, int]:
-    step = options.step or horizon
-    last_origin = dataset.steps - horizon
-    if last_origin < FEWEST_TRAINING_STEPS:
-        raise _too_long(horizon, dataset.steps - FEWEST_TRAINING_STEPS, dataset.steps)
-    # By default, scoring takes no more than the last third of the data.
-    count = options.origins or int(np.clip((dataset.steps // 3 - horizon) // step + 1, 1, USUAL_ORIGINS))
-    first_origin = last_origin - (count - 1) * step
-    if first_origin < FEWEST_TRAINING_STEPS:
-        raise InputError(
-            f"{count} origins {step} steps apart with a horizon of {horizon} leave too little of the {dataset.steps} "
-            f"steps to learn from. Use at most {(last_origin - FEWEST_TRAINING_STEPS) // step + 1} origins, "
-            "or a shorter horizon or step."
-        )
-    return _validation_start(first_origin, horizon), first_origin, count, step
-
-
-def _validation_start(first_origin: int, horizon: int) -> int:
-    return first_origin - min(max(2 * horizon, first_origin // 8), first_origin // 4)
-
-
-def _paper_split(dataset: Dataset, horizon: int, options: TaskOptions) -> tuple[int, int, int, int]:
-    if options.origins or options.step or options.refit:
-        raise InputError(
-            "The paper protocol fits once and scores every test window. Leave out origins, step and refit."
-        )
-    steps = dataset.steps
-    train_end, first_origin, end = dataset.about.paper_split or (steps * 7 // 10, steps - steps // 5, steps)
-    if train_end < FEWEST_TRAINING_STEPS or first_origin in (train_end, end):
-        raise InputError(f"{steps} steps are too few for the paper protocol. Use the rolling protocol.")
-    if horizon > end - first_origin:
-        raise _too_long(horizon, end - first_origin, steps)
-    return train_end, first_origin, end - first_origin - horizon + 1, 1
-
-
-def _too_long(horizon: int, longest: int, steps: int) -> InputError:
-    if longest < 1:
-        return InputError(
-            f"{steps} steps are too few to test a forecast on. Bring at least {FEWEST_TRAINING_STEPS + 1}."
-        )
-    return InputError(f"A horizon of {horizon} is too long for {steps} steps of data. Use at most {longest}.")
-
-
-def _targets(dataset: Dataset, chosen: tuple[str, ...], first_origin: int, end: int) -> tuple[str, ...]:
+def _targets(dataset: Dataset, chosen: tuple[str, ...], split: Split, horizon: int) -> tuple[str, ...]:
     """The chosen series that have begun by the first origin."""
+    first_origin, end = split.first_origin, split.first_origin + (split.origin_count - 1) * split.step + horizon
     names = tuple(dict.fromkeys(chosen)) or dataset.series
     observed = ~np.isnan(dataset.values)[dataset.rows(names)]
     begun = observed[:, :first_origin].any(axis=1)
@@ -140,11 +131,3 @@ def _targets(dataset: Dataset, chosen: tuple[str, ...], first_origin: int, end: 
             "Choose other series, or another horizon or number of origins."
         )
     return tuple(compress(names, begun))
-
-
-def _standardisable(dataset: Dataset, targets: tuple[str, ...], training_steps: int) -> tuple[str, ...]:
-    """Without a deviation of its own, a series would be scored in its raw units and decide the ranking."""
-    training = dataset.values[dataset.rows(targets), :training_steps]
-    if not (varying := varies(training)).any():
-        raise InputError("No series varies in the training rows, so none can be z-scored. Use the rolling protocol.")
-    return tuple(compress(targets, varying))

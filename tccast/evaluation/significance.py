@@ -1,7 +1,9 @@
 """Whether differences in error are larger than chance."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import Self
 
 import numpy as np
 
@@ -14,12 +16,9 @@ MOST_BLOCKS = 20  # with more origins, blocks grow instead, and absorb spells in
 
 
 def losses_by_origin(errors: Errors, metric: str, units: np.ndarray) -> np.ndarray:
-    """[origins], whose mean is the metric. Series are summed within an origin, as they may err together."""
-    if metric == "mase":
-        totals, count = np.nansum(errors.scaled, axis=1), (~np.isnan(errors.scaled)).sum()
-    else:
-        totals, count = errors.sums(metric, units).sum(axis=1), errors.count.sum()
-    return totals * len(totals) / count
+    """[origins], whose mean is the metric, or its square. Series are summed within an origin, as they err together."""
+    totals, weights = errors.terms(metric, units)
+    return totals.sum(axis=1) * len(totals) / weights.sum()
 
 
 def blocks(task: Task, scored: np.ndarray) -> list[np.ndarray]:
@@ -39,6 +38,15 @@ class Ranking:
     gain: float  # of the best over the baseline, as a share of the baseline's loss
     interval: tuple[float, float] | None  # None with too few origins
     tied: tuple[int, ...]  # the others that no model beats beyond chance
+
+    def rooted(self) -> Self:
+        """With the gains in the root of the loss."""
+
+        def root(gain: float) -> float:
+            return 1 - math.sqrt(1 - gain)
+
+        interval = self.interval and (root(self.interval[0]), root(self.interval[1]))
+        return replace(self, gain=root(self.gain), interval=interval)
 
 
 def rank(losses: np.ndarray, baseline: int, groups: list[np.ndarray]) -> Ranking:

@@ -34,7 +34,7 @@ class Auto(Model):
         if not members:
             raise Unsuitable("None of its members has validation forecasts. See their rows, or raise the time limit.")
         errors = _scaled_errors(history, list(members.values()))
-        chosen = choose_weights(errors)
+        chosen = choose_weights(errors, power=2 if context.aim == "mean" else 1)
         weights = dict(zip(members, chosen, strict=True))
         shares = {name: float(weight) for name, weight in sorted(weights.items(), key=lambda item: -item[1])}
         context.details["explanation"] = {"title": "Weights, chosen on validation origins", "values": shares}
@@ -59,8 +59,8 @@ class Blend(Forecaster):
         return Forecast(point, point[..., None] + self.narrowing * (band - point[..., None]))
 
 
-def choose_weights(errors: np.ndarray) -> np.ndarray:
-    """Weights for errors [members, windows, horizon], which are 0 where unobserved.
+def choose_weights(errors: np.ndarray, power: int = 1) -> np.ndarray:
+    """Weights that minimise a power of errors [members, windows, horizon], which are 0 where unobserved.
 
     Members are added greedily, with replacement (Caruana et al. 2004). A few windows make that choice noisy, so it is
     averaged over resamples of the windows, each offered a random majority of the members.
@@ -72,7 +72,7 @@ def choose_weights(errors: np.ndarray) -> np.ndarray:
         sample = errors[:, random.integers(windows, size=min(windows, MOST_POINTS // horizon + 1))][offered]
         total = np.zeros(sample.shape[1:])
         for _ in range(ROUNDS):
-            best = np.abs(total + sample).sum(axis=(1, 2)).argmin()
+            best = (np.abs(total + sample) ** power).sum(axis=(1, 2)).argmin()
             total += sample[best]
             picks[offered[best]] += 1
     return picks / picks.sum()

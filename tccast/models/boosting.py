@@ -42,8 +42,8 @@ class Boosting(PanelModel):
     }
 
     covariates: bool = Field(False, description="Use the known, past-only and static covariates.")
-    loss: Literal["absolute", "squared"] = Field(
-        "absolute", description="absolute forecasts the median. squared forecasts the mean, for totals of sparse sales."
+    loss: Literal["absolute", "squared"] | None = Field(
+        None, description="absolute forecasts the median, and squared the mean. Empty: as the run's metric asks."
     )
     trees: int = Field(200, ge=1, le=20_000, description="The most trees; the validation block decides how many.")
     leaves: int = Field(31, ge=2, le=1_024, description="Leaves in a tree.")
@@ -71,7 +71,7 @@ class Boosting(PanelModel):
         training = history.cut(context.validation_start)
         design = Design.choose(training)
         held = _sample(design, history, context.validation_start, VALIDATION_ROWS, history.horizon, context.seed)
-        validation = self._examples(held, history)
+        validation = self._examples(held, history, context)
         if validation is None:
             context.note("The validation block has nothing to choose the number of trees on, so it is fixed.")
             return self.learn(design, training, context, None, min(self.trees, UNVALIDATED_TREES))
@@ -92,7 +92,7 @@ class Boosting(PanelModel):
 
         rows = min(self.rows, max(REHEARSAL_ROWS, self.rows // 3)) if rehearsal else self.rows
         table = _sample(design, history, 0, rows, MOST_STEPS_A_WINDOW, context.seed)
-        training, explained = self._examples(table, history), table.take(evenly(len(table), EXPLAINED_ROWS))
+        training, explained = self._examples(table, history, context), table.take(evenly(len(table), EXPLAINED_ROWS))
         del table
         start, booster, count = None, None, 0
         if training:
@@ -111,7 +111,7 @@ class Boosting(PanelModel):
             }
         return trees
 
-    def _examples(self, table: Table, history: History) -> Examples | None:
+    def _examples(self, table: Table, history: History, context: Context) -> Examples | None:
         """The rows that have an answer and something to learn, if there are any."""
         steps = table.origins + table.ahead
         actual = history.values[table.series, np.minimum(steps, history.steps - 1)]
@@ -121,7 +121,8 @@ class Boosting(PanelModel):
         table, actual = table.take(usable), actual[usable]
         wanted = np.clip((actual - table.base) / table.scale, -LARGEST_FEATURE, LARGEST_FEATURE).astype(np.float32)
         floored = (actual == 0) & (np.fmin.reduce(history.values, axis=1)[table.series] >= 0)
-        return Examples(table, wanted, np.where(floored, 0, -np.inf).astype(np.float32), self.loss == "squared")
+        squared = self.loss == "squared" if self.loss else context.aim == "mean"
+        return Examples(table, wanted, np.where(floored, 0, -np.inf).astype(np.float32), squared)
 
     def _parameters(self, table: Table, seed: int) -> dict[str, Any]:
         # One value is the answer to several rows, and a leaf must not get away with remembering it.

@@ -7,6 +7,8 @@ from pandas.tseries.frequencies import to_offset
 from tccast.core.dataset import Covariate
 from tccast.core.grid import DAY, YEAR
 from tccast.core.history import History, carry_forward
+from tccast.core.holidays import public_holidays
+from tccast.core.series import location_and_scale
 
 MOST_CATEGORIES = 32  # one-hot columns for one covariate; rarer categories share the all-zero row
 
@@ -35,14 +37,7 @@ def calendar(history: History) -> dict[str, tuple[np.ndarray, int]]:
 
 
 def holiday_names(history: History) -> pd.Series:
-    """The country's public holidays by date, from a year before the history to a year after its horizon."""
-    if history.country is None or history.grid.frequency is None:
-        return pd.Series(index=pd.DatetimeIndex([]), dtype=str)
-    import holidays  # a tenth of a second, which most runs need not pay
-
-    years = range(history.stamps[0].year - 1, history.stamps[-1].year + 2)
-    days = holidays.country_holidays(history.country, years=years)
-    return pd.Series(list(days.values()), index=pd.to_datetime(list(days)), dtype=str).sort_index()
+    return public_holidays(history.country, history.stamps)
 
 
 def holiday_counts(history: History, shift_days: int = 0) -> np.ndarray:
@@ -61,15 +56,6 @@ def holiday_counts(history: History, shift_days: int = 0) -> np.ndarray:
     else:
         first, after = stamps, stamps + offset
     return (days.searchsorted(after) - days.searchsorted(first)).astype(float)
-
-
-def location_and_scale(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean and standard deviation [series, 1] of the observed values. A constant series gets the scale 1."""
-    observed = ~np.isnan(values)
-    count = np.maximum(observed.sum(axis=1, keepdims=True), 1)
-    mean = np.sum(values, axis=1, keepdims=True, where=observed) / count
-    deviation = np.sqrt(np.sum((values - mean) ** 2, axis=1, keepdims=True, where=observed) / count)
-    return mean, np.where(deviation > 1e-9 * np.abs(mean), deviation, 1.0)
 
 
 class CovariateEncoder:

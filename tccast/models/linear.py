@@ -10,10 +10,9 @@ from pydantic import Field
 
 from tccast.core.forecast import Forecast
 from tccast.core.history import History, fill_gaps
-from tccast.core.model import Context, Forecaster, PanelModel
-from tccast.core.series import spans
-from tccast.models.features import location_and_scale
-from tccast.models.sampling import chunks, draw, positions
+from tccast.core.model import Aim, Context, Forecaster, PanelModel
+from tccast.core.series import first_steps, location_and_scale, spans
+from tccast.models.sampling import chunks, draw, evenly, positions
 
 PENALTIES = 10.0 ** np.arange(2, -6.1, -0.5)  # strongest first, so that it wins a tie
 UNVALIDATED_PENALTY = 0.1
@@ -46,15 +45,16 @@ class Linear(PanelModel):
         penalty = self.penalty or _best_penalty(training, history, context)
         if not len(training.inputs):
             context.note("No series has a whole horizon to learn from before the validation block.")
-        weights = training.solve(penalty)
+        weights = training.aimed(training.solve(penalty), context.aim)
         context.details.update(penalty=penalty, parameters=weights.size)
-        return Ridge(weights, penalty)
+        return Ridge(weights, penalty, context.aim)
 
 
 @dataclass(frozen=True, eq=False)
 class Ridge(Forecaster):
     weights: np.ndarray  # [lookback + 1, horizon]
     penalty: float
+    aim: Aim
 
     @property
     def lookback(self) -> int:
@@ -63,17 +63,42 @@ class Ridge(Forecaster):
     def predict(self, history: History, origins: np.ndarray) -> Forecast:
         point = np.empty((len(origins), len(history.targets), history.horizon))
         for part in chunks(np.arange(len(history.targets)), history.steps + len(origins) * self.lookback):
-            filled = fill_gaps(history.values[history.targets[part]], history.season)
-            inputs, level = _centred(_windows(filled, self.lookback, 0)[:, origins].reshape(-1, self.lookback))
+            rows, at = np.arange(len(part)).repeat(len(origins)), np.tile(origins, len(part))
+            past = Lookbacks(history.values[history.targets[part]], self.lookback, history.season)
+            inputs, level = _centred(past.at(rows, at))
             point[:, part] = (inputs @ self.weights + level).reshape(len(part), len(origins), -1).swapaxes(0, 1)
         return Forecast(point)
 
     def extend(self, history: History) -> Self:
-        return replace(self, weights=_training(history, self.lookback).solve(self.penalty))
+        training = _training(history, self.lookback)
+        return replace(self, weights=training.aimed(training.solve(self.penalty), self.aim))
+
+
+class Lookbacks:
+    """The steps before any origin, without gaps."""
+
+    def __init__(self, values: np.ndarray, length: int, season: int) -> None:
+        self.filled, self.starts, self.length, self.season = (
+            fill_gaps(values, season),
+            first_steps(values),
+            length,
+            season,
+        )
+        self.windows = sliding_window_view(np.pad(self.filled, ((0, 0), (length, 0))), length, axis=1)
+
+    def at(self, rows: np.ndarray, origins: np.ndarray) -> np.ndarray:
+        """[windows, length]. Before a series begins, it repeats its first season, or as much as is known of that."""
+        windows = self.windows[rows, origins]
+        young = np.flatnonzero(origins - self.starts[rows] < self.length)
+        starts, ends = self.starts[rows[young], None], origins[young, None]
+        steps = ends + np.arange(-self.length, 0)
+        repeated = starts + (steps - starts) % np.clip(ends - starts, 1, self.season)
+        windows[young] = self.filled[rows[young, None], np.where(steps < starts, repeated, steps)]
+        return windows
 
 
 @dataclass(frozen=True, eq=False)
-class Windows:
+class Regression:
     """Centred windows in units of their series' standard deviation, so that every series counts alike."""
 
     inputs: np.ndarray  # [windows, lookback + 1]
@@ -86,11 +111,12 @@ class Windows:
         for series in chunks(np.unique(rows), history.steps):
             mean, scale = location_and_scale(history.values[series])
             values = ((history.values[series] - mean) / scale).astype(np.float32)
-            past = _windows(fill_gaps(values, history.season), lookback, 0)
-            future = _windows(values, 0, history.horizon)
+            past = Lookbacks(values, lookback, history.season)
+            padded = np.pad(values, ((0, 0), (0, history.horizon)), constant_values=np.nan)
+            future = sliding_window_view(padded, history.horizon, axis=1)
             for part in chunks(positions(rows, series), lookback + history.horizon):
                 place = np.searchsorted(series, rows[part]), origins[part]
-                inputs[part], level = _centred(past[place])
+                inputs[part], level = _centred(past.at(*place))
                 outputs[part] = future[place] - level
         useful = ~np.isnan(outputs).all(axis=1)
         return cls(inputs, outputs) if useful.all() else cls(inputs[useful], outputs[useful])
@@ -119,37 +145,41 @@ class Windows:
             weights = directions @ (inverse * (directions.T @ products))
         return weights
 
+    def aimed(self, weights: np.ndarray, aim: Aim) -> np.ndarray:
+        """Least squares forecasts the mean. The median lies a share of the window's spread away from that."""
+        sample = evenly(len(self.inputs), VALIDATION_WINDOWS)
+        sample = sample[self.inputs[sample, -1] > 0]
+        if aim == "mean" or not len(sample):
+            return weights
+        inputs, shifted = self.inputs[sample], weights.copy()
+        shifted[-1] += np.nanmedian((self.outputs[sample] - inputs @ weights) / inputs[:, -1:])
+        return shifted
+
     def loss(self, weights: np.ndarray) -> float:
         return float(np.nansum((self.inputs @ weights.astype(np.float32) - self.outputs) ** 2, dtype=float))
 
 
-def _training(history: History, lookback: int) -> Windows:
+def _training(history: History, lookback: int) -> Regression:
     starts, ends = spans(history.values)
     stops = ends - history.horizon + 1
     # Whole lookbacks where the series has room for them; a short series pads its windows instead.
     firsts = starts + np.clip((stops - starts) // 2, 1, lookback)
     most = min(TRAINING_WINDOWS, TRAINING_CELLS // (lookback + history.horizon))
-    return Windows.cut(history, lookback, *draw(firsts, stops, most))
+    return Regression.cut(history, lookback, *draw(firsts, stops, most))
 
 
-def _best_penalty(training: Windows, history: History, context: Context) -> float:
+def _best_penalty(training: Regression, history: History, context: Context) -> float:
     starts, ends = spans(history.values)
     drawn = draw(np.maximum(starts + 1, context.validation_start), ends, VALIDATION_WINDOWS)
-    validation = Windows.cut(history, context.lookback, *drawn)
+    validation = Regression.cut(history, context.lookback, *drawn)
     if not len(validation.inputs):
         context.note(f"The validation block is empty, so the penalty is {UNVALIDATED_PENALTY} rather than chosen.")
         return UNVALIDATED_PENALTY
     return float(min(PENALTIES, key=lambda penalty: validation.loss(training.solve(penalty, gap_rounds=2))))
 
 
-def _windows(values: np.ndarray, before: int, after: int) -> np.ndarray:
-    """A view [series, origins, before + after]. The first value stands before the start, and gaps after the end."""
-    padded = np.pad(np.pad(values, ((0, 0), (before, 0)), mode="edge"), ((0, 0), (0, after)), constant_values=np.nan)
-    return sliding_window_view(padded, before + after, axis=1)
-
-
 def _centred(past: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Windows less their means, and those means.
+    """Regression less their means, and those means.
 
     The window's spread is added as a last input. It stands in for an intercept, which could not serve series of
     different sizes.

@@ -51,7 +51,8 @@ class Result:
         arrays = archive.read_arrays(path, [*_ERRORS, "step_errors", "rehearsal"])
         self.step_errors: np.ndarray = arrays.pop("step_errors")
         self.rehearsal: np.ndarray | None = arrays.pop("rehearsal", None)
-        self.errors = Errors(**arrays)
+        unknown = np.full(arrays["count"].shape, np.nan)  # results saved before RMSSE and bias lack their sums
+        self.errors = Errors(**{"naive_square": unknown, "excess": unknown, **arrays})
 
     @cached_property
     def checksum(self) -> int:

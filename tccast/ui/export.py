@@ -7,7 +7,7 @@ import streamlit as st
 from tccast.api.exports import EXCEL_ROWS, run_bytes
 from tccast.api.repeating import command_line, python_snippet
 from tccast.api.run import Run, State
-from tccast.evaluation.backtest import kept_origins
+from tccast.evaluation.protocols import kept_origins
 from tccast.ui import text
 
 # label: (file name, what it holds)

@@ -7,8 +7,8 @@ from tccast.api.figures import forecast_figure
 from tccast.api.rows import Row
 from tccast.api.run import Run, State
 from tccast.api.wording import duration, megabytes, metric_value, number, stamp, with_time_left
-from tccast.evaluation.backtest import kept_origins
 from tccast.evaluation.metrics import METRICS
+from tccast.evaluation.protocols import kept_origins
 from tccast.models.catalogue import catalogue
 from tccast.plots.forecasts import loss_plot
 from tccast.ui import curves_panel, details, shell, text
@@ -165,9 +165,9 @@ def _forecast(run: Run, state: State) -> None:
 
 
 def comparison_table(run: Run, state: State) -> None:
-    metrics = [state.metric, "mase" if state.metric == "mae" else "mae", "coverage_80"]
+    metrics = list(dict.fromkeys([state.metric, "mae", "bias", "coverage_80"]))
     columns = [text.Column("Model", "Under each name: what the model was shown.", figure=False)]
-    columns += [*map(text.metric_column, metrics[:2]), text.Column("In band", METRICS["coverage_80"][1])]
+    columns += [*map(text.metric_column, metrics[:-1]), text.Column("In band", METRICS["coverage_80"][1])]
     lines = [_line(row, metrics, best=position == 0) for position, row in enumerate(state.ordered)]
     if floor := run.noise_floor():
         cells = [number(floor, 4) if name == "mae" else "" for name in metrics]

@@ -180,6 +180,7 @@ def _main_options(dataset: Dataset) -> dict[str, Any]:
         }
     with st.container(horizontal=True):
         options["effort"] = control(RunOptions, "effort", "quick", "run.effort")
+        options["metric"] = _task_control(dataset, "metric", task and task.metric)
         options["protocol"] = _task_control(dataset, "protocol")
     return options
 
@@ -191,6 +192,8 @@ def _more_options(dataset: Dataset) -> dict[str, Any]:
             "score": _task_control(dataset, "score", choices=dataset.series, hint="all series"),
             "season": _task_control(dataset, "season", task and task.season),
             "step": _task_control(dataset, "step", task and task.step),
+            "floor": _task_control(dataset, "floor"),
+            "outliers": _task_control(dataset, "outliers"),
             "refit": _task_control(dataset, "refit"),
         }
     with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -14,7 +14,8 @@ from tccast.core.dataset import Dataset
 from tccast.core.errors import Unsuitable
 from tccast.core.model import Member, Model, Progress
 from tccast.core.task import Task
-from tccast.evaluation.backtest import backtest, context_for, rehearsal_origins
+from tccast.evaluation.backtest import backtest, context_for
+from tccast.evaluation.trial import rehearsal_origins
 from tccast.models.catalogue import find
 from tccast.profiling.peak import PeakMemory
 from tccast.store.results import Costs, Result, save_result
