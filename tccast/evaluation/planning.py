@@ -91,9 +91,16 @@ def _missed_by_medians(training: np.ndarray, season: int) -> np.ndarray:
     if steps < LOCAL_CYCLES * season:  # too few cycles for a median, so only zeros can tell
         return (training == 0).sum(axis=1) > 0.4 * observed_counts(training)
     blocks = training[:, steps % (LOCAL_CYCLES * season) :].reshape(len(training), -1, LOCAL_CYCLES, season)
-    medians = np.ma.median(np.ma.masked_invalid(blocks), axis=2, keepdims=True).filled(np.nan)
-    missed, size = (means(values.reshape(len(training), -1)) for values in (blocks - medians, np.abs(blocks)))
+    # Each cycle's own level is taken out first, or growth would pass for skew.
+    relative = blocks - _medians(blocks, axis=3) if season > 1 else blocks
+    misses = relative - _medians(relative, axis=2)
+    missed, size = (means(values.reshape(len(training), -1)) for values in (misses, np.abs(blocks)))
     return np.abs(missed) / np.where(size > 0, size, 1)
+
+
+def _medians(values: np.ndarray, axis: int) -> np.ndarray:
+    """Unlike `np.nanmedian`, silent where all values are gaps."""
+    return np.ma.median(np.ma.masked_invalid(values), axis, keepdims=True).filled(np.nan)
 
 
 def default_horizon(dataset: Dataset) -> int:

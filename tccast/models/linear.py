@@ -103,6 +103,7 @@ class Regression:
 
     inputs: np.ndarray  # [windows, lookback + 1]
     outputs: np.ndarray  # [windows, horizon], NaN at gaps
+    season: int
 
     @classmethod
     def cut(cls, history: History, lookback: int, rows: np.ndarray, origins: np.ndarray) -> Self:
@@ -119,7 +120,9 @@ class Regression:
                 inputs[part], level = _centred(past.at(*place))
                 outputs[part] = future[place] - level
         useful = ~np.isnan(outputs).all(axis=1)
-        return cls(inputs, outputs) if useful.all() else cls(inputs[useful], outputs[useful])
+        if not useful.all():
+            inputs, outputs = inputs[useful], outputs[useful]
+        return cls(inputs, outputs, history.season)
 
     @cached_property
     def _spectrum(self) -> tuple[np.ndarray, np.ndarray]:
@@ -131,17 +134,32 @@ class Regression:
     def _products(self) -> np.ndarray:
         return self.inputs.T @ np.nan_to_num(self.outputs)
 
+    @cached_property
+    def _prior(self) -> np.ndarray:
+        """The weights that the penalty pulls towards: as much of the lookback's mean season as the outputs follow.
+
+        Pulling towards zero would flatten a peak that has come only once or twice, such as Christmas in weekly data.
+        """
+        lookback, horizon = self.inputs.shape[1] - 1, self.outputs.shape[1]
+        alike = (np.arange(horizon) + lookback - np.arange(lookback + 1)[:, None]) % self.season == 0
+        alike[-1] = False
+        weights = (alike / np.maximum(alike.sum(axis=0), 1)).astype(np.float32)
+        seasonal = np.where(np.isnan(self.outputs), 0, self.inputs @ weights)
+        size = float(np.vdot(seasonal, seasonal))
+        return weights * np.clip(np.vdot(weights, self._products) / size, 0, 1) if size else 0 * weights
+
     def solve(self, penalty: float, gap_rounds: int = GAP_ROUNDS) -> np.ndarray:
         sizes, directions = self._spectrum
-        inverse = 1 / (sizes + penalty * (sizes.mean() or 1.0))
-        weights = directions @ (inverse * (directions.T @ self._products))
+        strength = penalty * (sizes.mean() or 1.0)
+        inverse, pulled = 1 / (sizes + strength), self._products + strength * self._prior
+        weights = directions @ (inverse * (directions.T @ pulled))
         # A gap is no target. Putting the model's own forecast there converges to leaving it out, and needs no
         # separate system for each step of the horizon.
         gaps = np.isnan(self.outputs)
         holed = gaps.any(axis=1)
         inputs, gaps = self.inputs[holed], gaps[holed]
         for _ in range(gap_rounds if holed.any() else 0):
-            products = self._products + inputs.T @ (gaps * (inputs @ weights.astype(np.float32)))
+            products = pulled + inputs.T @ (gaps * (inputs @ weights.astype(np.float32)))
             weights = directions @ (inverse * (directions.T @ products))
         return weights
 

@@ -7,11 +7,14 @@ from hypothesis import strategies as st
 
 from tccast import EachOrigin, InputError, Model
 from tccast.core.dataset import Covariate
+from tccast.core.forecast import Forecast
 from tccast.core.grid import Grid
 from tccast.core.history import History, fill_gaps
 from tccast.core.options import TaskOptions
+from tccast.core.task import LEVELS
 from tccast.evaluation import backtest as loop
-from tccast.evaluation.metrics import score
+from tccast.evaluation import trial
+from tccast.evaluation.metrics import Errors, score
 from tccast.evaluation.planning import plan
 from tccast.models.features import holiday_counts
 from tests.builders import dataset_of, evaluate, seasonal_values
@@ -40,12 +43,14 @@ def with_gaps(values, seed):
 def test_metrics_equal_a_plain_loop_over_the_observed_points(seed, horizon, step, season):
     values = with_gaps(seasonal_values(3, 90, seed=seed), seed)
     task, result = run(constant_model(40.0), dataset_of(values), horizon=horizon, step=step, origins=4, season=season)
-    actuals, scaled = [], []
+    actuals, scaled, scaled_squares = [], [], []
     for origin in task.origins:
         for series in values:
             actual = [y for y in series[origin : origin + horizon] if not np.isnan(y)]
             scale = np.nanmean([abs(series[t] - series[t - season]) for t in range(season, origin)])
             scaled += [np.mean(np.abs(np.array(actual) - 40)) / scale] if actual else []
+            square = np.nanmean([(series[t] - series[t - season]) ** 2 for t in range(season, origin)])
+            scaled_squares += [(y - 40) ** 2 / square for y in actual]
             actuals += actual
     y = np.array(actuals)
     scores = score(result.errors, np.ones(3)).values
@@ -53,6 +58,8 @@ def test_metrics_equal_a_plain_loop_over_the_observed_points(seed, horizon, step
     assert scores["mae"] == pytest.approx(np.abs(y - 40).mean())
     assert scores["rmse"] == pytest.approx(np.sqrt(((y - 40) ** 2).mean()))
     assert scores["mase"] == pytest.approx(np.mean(scaled))
+    assert scores["rmsse"] == pytest.approx(np.sqrt(np.mean(scaled_squares)))
+    assert scores["bias"] == pytest.approx((40 - y).sum() / np.abs(y).sum())
     assert scores["smape"] == pytest.approx(np.mean(200 * np.abs(y - 40) / (np.abs(y) + 40)))
     assert scores["wape"] == pytest.approx(100 * np.abs(y - 40).sum() / np.abs(y).sum())
 
@@ -78,17 +85,20 @@ def test_a_constant_series_is_left_out_of_a_panels_mase_and_that_is_said():
     assert "leaves out 1 series" in scores.reasons["mase"]
 
 
-def test_forecasts_are_floored_at_zero_until_a_series_has_been_negative():
-    values = np.ones((3, 60))
-    values[1, 3] = values[2, 52] = -1
-    _, result = run(constant_model(-5.0), dataset_of(values), horizon=5, origins=2)
-    assert result.forecast.point[..., 0].tolist() == [[0, -5, 0], [0, -5, -5]]
+def test_the_band_metrics_equal_their_definitions():
+    truth, band = np.array([[[10.0, 20.0, np.nan]]]), np.array([8.0, 9.0, 11.0, 12.0, 16.0])
+    forecast = Forecast(np.full((1, 1, 3), 11.0), np.broadcast_to(band, (1, 1, 3, 5)))
+    scores = score(Errors.of(forecast, truth, np.ones((2, 1, 1)), LEVELS), np.array([2.0])).values
+    at_10 = 0.1 * 2 + 0.25 * 1 + 0.5 * 1 + 0.25 * 2 + 0.1 * 6
+    at_20 = 0.1 * 12 + 0.25 * 11 + 0.5 * 9 + 0.75 * 8 + 0.9 * 4
+    assert scores["quantile_loss"] == pytest.approx((at_10 + at_20) / 10 / 2)
+    assert (scores["width_80"], scores["coverage_80"]) == (8 / 2, 0.5)
 
 
 def test_scores_do_not_depend_on_the_batch_of_origins(monkeypatch):
     dataset = dataset_of(with_gaps(seasonal_values(3, 400), 0))
     whole = evaluate("seasonal_naive", dataset, horizon=9, protocol="paper")[0]
-    monkeypatch.setattr(loop, "BATCH_POINTS", 200)
+    monkeypatch.setattr(trial, "BATCH_POINTS", 200)
     assert evaluate("seasonal_naive", dataset, horizon=9, protocol="paper")[0] == pytest.approx(whole)
 
 

@@ -4,30 +4,11 @@ import pytest
 
 from tccast.core.dataset import Covariate
 from tccast.data.findings import autocorrelation, findings, gaps, seasonal_profiles
-from tccast.data.seasonality import propose_season
-from tests.builders import dataset_of, seasonal_values
+from tests.builders import dataset_of
 
 
 def noise(seed, steps=400):
     return np.random.default_rng(seed).normal(size=(1, steps))
-
-
-@pytest.mark.parametrize("season", [2, 4, 7, 12, 24, 52])
-def test_numbered_steps_get_their_season_from_the_data(season):
-    values = seasonal_values(steps=600, season=season, noise=2) + 0.05 * np.arange(600)
-    assert propose_season(dataset_of(values, None), 500) == season
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_noise_and_random_walks_keep_the_usual_season(seed):
-    for values in (noise(seed), noise(seed).cumsum(axis=1), np.zeros(400), np.full(400, np.nan)):
-        assert [propose_season(dataset_of(values, frequency), 300) for frequency in (None, "D")] == [1, 7]
-
-
-def test_a_clear_other_cycle_overrules_the_calendar_but_only_from_training_steps():
-    assert propose_season(dataset_of(seasonal_values(season=10)), 200) == 10
-    values = np.hstack([noise(0, 100), 50 * seasonal_values(1, 900, season=10)])
-    assert propose_season(dataset_of(values), 100) == 7
 
 
 def test_gaps_profiles_and_autocorrelation_agree_with_the_obvious_sums():

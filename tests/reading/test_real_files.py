@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tccast.core.options import TaskOptions
 from tccast.data.findings import findings
 from tccast.data.reading import Ambiguous
-from tccast.data.seasonality import propose_season
+from tccast.evaluation.planning import plan
 
 # The frequency, and the options beyond the target.
 EXPORTS = {
@@ -72,7 +73,7 @@ def test_a_sentinel_in_the_target_is_put_to_the_user(load, exports):
 def test_a_real_data_set_needs_no_option(load, real_data, name, shape, frequency, gaps, season):
     dataset = load(real_data / name)
     assert (dataset.values.shape, dataset.grid.frequency, np.isnan(dataset.values).sum()) == (shape, frequency, gaps)
-    assert propose_season(dataset, int(0.8 * dataset.steps)) == season
+    assert plan(dataset, TaskOptions()).season == season
 
 
 def test_clean_values_are_read_to_the_last_bit(load, real_data):
