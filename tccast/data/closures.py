@@ -117,8 +117,9 @@ def _closed_slots(occasions: np.ndarray, present: np.ndarray, busy: np.ndarray) 
     recent = occasions & (occasions.cumsum(axis=1, dtype=np.int8) <= RECENT_CYCLES)
     recent_rows = (recent & present).sum(axis=1, dtype=np.int8)
     exceptional = (rows < EXCEPTIONAL * count) & (recent_rows <= RECENT_CYCLES / 2)
-    empty = (business == 0) | (recent_rows == 0) | exceptional
+    usual = (business > 0) & ~exceptional
     # One idle step is added to the count, as a short record without any proves little.
-    idle_share = 1 - (business * ~empty).sum(axis=1) / ((count * ~empty).sum(axis=1) + 1)
-    evidence = np.where((business == 0) | exceptional, count - business, np.minimum(count, RECENT_CYCLES))
-    return empty & (count >= 2) & (idle_share[:, None] ** evidence < HOUR_CHANCE)
+    idle_share = 1 - (business * usual).sum(axis=1, keepdims=True) / ((count * usual).sum(axis=1, keepdims=True) + 1)
+    evidence = np.where(usual, np.minimum(count, RECENT_CYCLES), count - business)
+    beyond_chance = (count >= 2) & (idle_share < 0.5) & (idle_share**evidence < HOUR_CHANCE)
+    return (~usual | (recent_rows == 0)) & beyond_chance

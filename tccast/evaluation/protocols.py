@@ -27,7 +27,7 @@ class Split(NamedTuple):
 class Protocol(ABC):
     learns_validation: bool  # whether models may learn from the validation block
     keeps_every_forecast: bool
-    looks_after_data: bool  # whether outliers and closures are treated, as they are not in published figures
+    looks_after_data: bool  # with outliers, closures and the floor; published figures use none of them
     metric: Metric | None  # what it ranks by; None if that follows the data
     shown_metrics: tuple[str, ...]
     error_unit: str  # empty for the data's own

@@ -64,7 +64,7 @@ class Safeguards:
 
     def _floored(self, origins: np.ndarray) -> np.ndarray:
         """[origins, targets]."""
-        if self.task.floor == "auto":
+        if self.task.floor == "auto" and protocol_of(self.task).looks_after_data:
             return self._floors.at(origins)
         return np.full((len(origins), len(self.values)), self.task.floor == "zero")
 

@@ -66,7 +66,7 @@ def test_a_moving_holiday_is_zero_only_if_it_was_always_closed():
 
 
 @pytest.mark.parametrize("seed", range(5))
-@pytest.mark.parametrize("share", [0.05, 0.5, 0.9])
+@pytest.mark.parametrize("share", [0.05, 0.3, 0.5, 0.9])
 def test_values_missing_at_random_close_nothing(share, seed):
     gaps = np.random.default_rng(seed + 9).random(len(DAYS)) < share
     assert not zeros(shop(gaps, seed=seed), model="naive").any()

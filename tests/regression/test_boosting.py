@@ -132,3 +132,11 @@ def test_only_a_fit_that_is_not_the_last_learns_from_fewer_rows(protocol, expect
     ].details
     assert sizes == pytest.approx(expected, rel=0.05)
     assert details["explanation"]["values"]
+
+
+def test_the_loss_follows_the_metric_unless_it_is_set():
+    random = np.random.default_rng(0)
+    dataset = dataset_of((random.random((20, 600)) < 0.15) * random.integers(1, 9, (20, 600)))
+    assert abs(evaluate("lightgbm", dataset, metric="rmsse")[0]["bias"]) < 0.1
+    assert evaluate("lightgbm", dataset, metric="mase")[0]["bias"] < -0.6
+    assert evaluate("lightgbm", dataset, {"loss": "absolute"}, metric="rmsse")[0]["bias"] < -0.6

@@ -27,7 +27,11 @@ def plain_ridge(values, penalty):
     inputs = np.array(inputs)
     ridge = penalty * (inputs**2).sum(axis=0).mean() * np.eye(LOOKBACK + 1)
     steps = [(inputs[~np.isnan(y)], y[~np.isnan(y)]) for y in np.transpose(outputs)]
-    return np.column_stack([np.linalg.solve(x.T @ x + ridge, x.T @ y) for x, y in steps])
+    means = [np.isin(np.arange(LOOKBACK + 1), [step, step + 7]) / 2 for step in range(HORIZON)]
+    seasonal = np.concatenate([x @ mean for (x, _), mean in zip(steps, means, strict=True)])
+    share = min(1, seasonal @ np.concatenate([y for _, y in steps]) / (seasonal @ seasonal))
+    pulled = [x.T @ y + ridge @ (share * mean) for (x, y), mean in zip(steps, means, strict=True)]
+    return np.column_stack([np.linalg.solve(x.T @ x + ridge, b) for (x, _), b in zip(steps, pulled, strict=True)])
 
 
 @pytest.mark.parametrize("gaps", [0, 0.15])
@@ -36,13 +40,13 @@ def test_weights_equal_a_plain_ridge_before_and_after_extending(gaps, monkeypatc
     values = seasonal_values(3, 200) * [[1], [100], [0.01]]
     values[:, 1:140][np.random.default_rng(0).random((3, 139)) < gaps] = np.nan
     history = history_of(values)
-    fitted = Linear(penalty=0.01).fit(history, Context(LOOKBACK, 150))
+    fitted = Linear(penalty=0.01).fit(history, Context(LOOKBACK, 150, aim="mean"))
     np.testing.assert_allclose(fitted.weights, plain_ridge(values[:, :150], 0.01), atol=1e-3)
     np.testing.assert_allclose(fitted.extend(history).weights, plain_ridge(values, 0.01), atol=1e-3)
 
 
 def test_the_validation_block_picks_a_strong_penalty_for_noise_and_a_weak_one_for_a_clean_cycle():
-    noise, cycle = np.random.default_rng(0).normal(size=(3, 300)), seasonal_values(noise=0)
+    noise, cycle = np.random.default_rng(0).normal(size=(3, 300)), seasonal_values(season=9, noise=0)
     strong, weak = (Linear().fit(history_of(values), Context(LOOKBACK, 240)).penalty for values in (noise, cycle))
     assert weak < 1e-3 and strong >= 1
 
