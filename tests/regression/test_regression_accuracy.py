@@ -21,7 +21,7 @@ def test_linear_on_etth1_is_as_good_as_the_published_transformers(real_data):
 @pytest.mark.parametrize(("name", "most"), [("linear", 0.80), ("lightgbm", 0.737)])
 def test_the_real_pharmacy_is_forecast_well(real_data, name, most):
     dataset = tccast.load(real_data / "salesdaily.csv")
-    assert evaluate(name, dataset, horizon=28, origins=6, season=7)[0]["mase"] <= most
+    assert evaluate(name, dataset, horizon=28, origins=6, season=7, metric="mase")[0]["mase"] <= most
 
 
 def test_lightgbm_needs_no_settings_on_nn5(real_data):
