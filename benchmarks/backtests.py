@@ -8,8 +8,8 @@ from benchmarks.contest import HEADERS, Contest, Outcome, cells, contest_on, due
 from benchmarks.printing import print_table
 from benchmarks.tasks import TASKS, MissingData
 from tccast.models.boosting import TREE_SHAPE, Boosting
-from tccast.models.chronos import Chronos2
-from tccast.models.chronos_weights import locate
+from tccast.models.pretrained.chronos import Chronos2
+from tccast.models.pretrained.weights import locate
 
 Rows = Iterator[list[object]]
 ALLOWED_ERROR = 1.01  # times the peer's

@@ -11,8 +11,8 @@ from benchmarks.processes import run_tccast
 from benchmarks.tasks import empty_workspace
 from tccast.api.loading import fetch
 from tccast.data.builtin import BUILT_IN
-from tccast.models.chronos import ChronosBolt
-from tccast.models.chronos_weights import locate
+from tccast.models.pretrained.chronos import ChronosBolt
+from tccast.models.pretrained.weights import locate
 
 COMMANDS = (
     "compare pharmacy",

@@ -108,8 +108,14 @@ BUILT_IN = (
         "classical.prophet:Prophet",
         "Trend, seasons and holidays; refitted at each origin.",
     ),
-    _row("chronos", "Chronos-Bolt", "Pretrained", "chronos:ChronosBolt", "Zero-shot: pretrained on other series."),
-    _row("chronos2", "Chronos-2", "Pretrained", "chronos:Chronos2", "Zero-shot, and it takes covariates."),
+    _row(
+        "chronos",
+        "Chronos-Bolt",
+        "Pretrained",
+        "pretrained.chronos:ChronosBolt",
+        "Zero-shot: pretrained on other series.",
+    ),
+    _row("chronos2", "Chronos-2", "Pretrained", "pretrained.chronos:Chronos2", "Zero-shot, and it takes covariates."),
     _row("lstm", "LSTM", "Network", "neural.lstm:Lstm", "Two LSTM layers and a dense layer that emits the horizon."),
     _row("patchtst", "PatchTST", "Network", "neural.patchtst:PatchTst", "A Transformer over patches of each series."),
     _row(

@@ -1,13 +1,12 @@
 """With the real weights, and against the `chronos` package's own pipelines."""
 
-import json
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pytest
 import torch
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
 
 import tccast
 from tccast.core.dataset import About, Covariate
@@ -18,9 +17,8 @@ from tccast.core.options import TaskOptions
 from tccast.core.task import LEVELS
 from tccast.evaluation.backtest import backtest, context_for
 from tccast.evaluation.planning import plan
-from tccast.models.chronos import Chronos2, ChronosBolt
-from tccast.models.chronos_weights import CONFIG, WEIGHTS, locate
-from tccast.nets.chronos import BoltNet, Checkpoint, Chronos2Net
+from tccast.models.pretrained.chronos import Chronos2, ChronosBolt
+from tccast.models.pretrained.weights import CONFIG, WEIGHTS, locate
 from tests.builders import dataset_of, evaluate, seasonal_values
 
 NAMES = {ChronosBolt: "amazon/chronos-bolt-tiny", Chronos2: "amazon/chronos-2"}
@@ -46,13 +44,13 @@ def stock_quantiles(kind, inputs, horizon):
     return np.sort(np.stack([one.numpy().reshape(horizon, -1) for one in quantiles]))
 
 
-def forecast(kind, values, horizon, known=(), past=(), origins=None, device="cpu", **settings):
+def forecast(kind, values, horizon, known=(), past=(), origins=None, device="cpu", aim="median", **settings):
     folder(kind)
     dataset = dataset_of(values)
     rows = np.arange(len(dataset.series))
     history = History(dataset.series, dataset.values, rows, dataset.grid, horizon, 7, known, past)
     model = kind(**{"weights": NAMES[kind], "precision": "float32", **settings})
-    forecaster = model.fit(history, Context(14, history.steps, device=device))
+    forecaster = model.fit(history, Context(14, history.steps, device=device, aim=aim))
     return forecaster.predict(history, np.array(origins or [history.steps]))
 
 
@@ -115,11 +113,49 @@ def test_a_series_gets_the_same_forecast_alone_as_in_a_panel():
     np.testing.assert_allclose(together.point[:, 1], alone.point[:, 0], atol=1e-3)
 
 
-def test_chronos2_follows_the_season_beyond_its_reach():
-    values = seasonal_values(1, 1230, noise=0.1)
-    point = forecast(Chronos2, values[:, :200], 1030, context=200).point[0]
-    assert point.shape == (1, 1030)
-    assert np.abs(point - values[:, 200:])[:, -6:].mean() < 6  # a flat line would miss by 6.4
+@pytest.mark.filterwarnings("ignore:We recommend keeping")
+def test_chronos2_beyond_its_reach_matches_the_stock_pipeline():
+    values = seasonal_values(1, 100)
+    expected = stock_quantiles(Chronos2, list(torch.tensor(values, dtype=torch.float32)), 1030)
+    np.testing.assert_allclose(forecast(Chronos2, values, 1030).quantiles[0], expected, atol=0.02)
+
+
+@both
+def test_in_bfloat16_poison_after_an_origin_changes_no_bit_of_its_forecast(kind):
+    def run(poison):
+        values, random = with_gaps(), np.random.default_rng(0)
+        price, weather = random.normal(size=(2, 3, 157))
+        offer = random.integers(0, 2, (3, 157)).astype(float)
+        if poison:
+            values[:, 110:] = weather[:, 110:] = price[:, 117:] = -1e6
+            offer[:, 117:] = 2
+        known = (Covariate("price", "known", price), Covariate("offer", "known", offer, ("a", "b", "c")))
+        past = (Covariate("weather", "past", weather[:, :150]),)
+        return forecast(kind, values, 7, known, past, origins=[110, 150], precision="bfloat16", aim="mean")
+
+    clean, dirty = run(poison=False), run(poison=True)
+    np.testing.assert_array_equal(clean.quantiles[0], dirty.quantiles[0])
+    np.testing.assert_array_equal(clean.point[0], dirty.point[0])
+    assert np.abs(clean.point[1] - dirty.point[1]).min() > 1
+
+
+@both
+def test_aiming_at_the_mean_gets_the_real_pharmacys_totals_about_right(kind, real_data):
+    values = tccast.load(real_data / "salesdaily.csv").values[:, :-560]
+    origins = list(range(values.shape[1] - 560, values.shape[1], 56))
+    points = forecast(kind, values, 56, origins=origins, context=256, precision="auto", aim="mean").point
+    forecasts, actuals = points.sum(axis=(0, 2)), values[:, origins[0] :].sum(axis=1)
+    assert forecasts.sum() == pytest.approx(actuals.sum(), rel=0.05)
+    assert forecasts[5] == pytest.approx(actuals[5], rel=0.2)  # N05C, whose median is zero
+
+
+@both
+@pytest.mark.parametrize("rate", [0.03, 0.15, 0.3])
+def test_intermittent_demand_has_a_median_of_zero_but_a_mean_near_its_rate(kind, rate):
+    values = (np.random.default_rng(0).random((12, 300)) < rate).astype(float)
+    median, mean = (forecast(kind, values, 14, precision="auto", aim=aim).point for aim in ("median", "mean"))
+    assert median.mean() < 0.4 * rate
+    assert mean.mean() == pytest.approx(rate, rel=0.3) and mean.min() >= 0
 
 
 def test_a_perfect_covariate_helps_only_when_declared_known():
@@ -147,12 +183,15 @@ def test_the_real_pharmacy_is_forecast_well(name, real_data):
     assert evaluate(name, dataset, settings, horizon=28, origins=6, season=7)[0]["mase"] <= 0.8
 
 
-def test_constant_empty_and_far_from_zero_series_keep_their_values():
-    wave = seasonal_values(1, 157, noise=0)[0]
-    values = np.array([np.full(150, 5.0), np.full(150, np.nan), 1e9 + wave[:150]])
-    point = forecast(ChronosBolt, values, 7).point[0]
-    np.testing.assert_array_equal(point[:2], [[5] * 7, [0] * 7])
-    np.testing.assert_allclose(point[2] - 1e9, wave[150:], atol=2)
+@both
+@pytest.mark.parametrize("aim", ["median", "mean"])
+def test_constant_empty_and_far_from_zero_series_keep_their_values(kind, aim):
+    wave = 2 * seasonal_values(1, 157, noise=0)[0]
+    values = np.array([np.full(150, 5.0), np.full(150, np.nan), 1e12 + wave[:150]])
+    result = forecast(kind, values, 7, precision="auto", aim=aim)
+    np.testing.assert_array_equal(result.point[0, :2], [[5] * 7, [0] * 7])
+    np.testing.assert_allclose(result.point[0, 2] - 1e12, wave[150:], atol=4)
+    assert np.ptp(result.quantiles[0, 2], axis=1).min() > 0
 
 
 def test_levels_outside_bolts_own_are_conformal_and_say_so():
@@ -184,13 +223,23 @@ def test_a_truncated_file_is_called_damaged(tmp_path):
         forecast(ChronosBolt, with_gaps(), 7, weights=str(tmp_path))
 
 
-@pytest.mark.parametrize(("kind", "members"), [(ChronosBolt, 1), (Chronos2, 1), (Chronos2, 3)])
-def test_every_tensor_follows_the_device(kind, members):
-    config = json.loads((folder(kind) / CONFIG).read_bytes())
-    saved = Checkpoint(config, load_file(folder(kind) / WEIGHTS), torch.device("meta"), torch.bfloat16)
-    net = BoltNet(saved) if kind is ChronosBolt else Chronos2Net(saved, covariates=members > 1)
-    quantiles = net(torch.empty(2, members, 50, device="meta"), torch.empty(2, members, 9, device="meta"))
-    assert quantiles.is_meta and quantiles.shape == (2, 9, len(net.levels))
+def test_a_file_that_lacks_a_tensor_is_not_filled_up_at_random(tmp_path):
+    (tmp_path / CONFIG).write_bytes((folder(ChronosBolt) / CONFIG).read_bytes())
+    tensors = load_file(folder(ChronosBolt) / WEIGHTS)
+    del tensors["output_patch_embedding.output_layer.weight"]
+    save_file(tensors, tmp_path / WEIGHTS)
+    with pytest.raises(Unsuitable, match="damaged"):
+        forecast(ChronosBolt, with_gaps(), 7, weights=str(tmp_path))
+
+
+@pytest.mark.parametrize(
+    "config", ["", "[]", "{}", '{"architectures": ["ChronosBoltModelForForecasting"], "d_model": 8}']
+)
+def test_a_damaged_configuration_is_called_that(config, tmp_path):
+    (tmp_path / CONFIG).write_text(config)
+    (tmp_path / WEIGHTS).symlink_to(folder(ChronosBolt) / WEIGHTS)
+    with pytest.raises(Unsuitable, match="damaged"):
+        forecast(ChronosBolt, with_gaps(), 7, weights=str(tmp_path))
 
 
 @both

@@ -12,7 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from tccast.core.errors import Unsuitable
-from tccast.models.chronos_weights import CONFIG, WEIGHTS
+from tccast.models.pretrained.weights import CONFIG, WEIGHTS
 from tests.builders import dataset_of, evaluate, seasonal_values
 
 FILES = {CONFIG: b"{}", WEIGHTS: bytes(25_000_000)}
@@ -20,11 +20,11 @@ FILES = {CONFIG: b"{}", WEIGHTS: bytes(25_000_000)}
 SCRIPT = """
 import json, sys
 from tccast.core.errors import Unsuitable
-from tccast.models import chronos_weights
-chronos_weights.PATIENCE_SECONDS = 1
+from tccast.models.pretrained import weights
+weights.PATIENCE_SECONDS = 1
 shares = []
 try:
-    folder = chronos_weights.locate(sys.argv[1], shares.append)
+    folder = weights.locate(sys.argv[1], shares.append)
     print(json.dumps({"files": sorted(path.name for path in folder.iterdir()), "shares": shares}))
 except Unsuitable as reason:
     print(json.dumps({"reason": str(reason)}))
@@ -97,6 +97,13 @@ def test_a_folder_with_pickled_weights_is_refused_up_front(tmp_path):
     (tmp_path / "pytorch_model.bin").touch()
     with pytest.raises(Unsuitable, match=f"has no {WEIGHTS}"):
         evaluate("chronos", dataset_of(seasonal_values()), {"weights": str(tmp_path)}, season=7)
+
+
+def test_a_folder_with_an_adapter_is_refused_up_front(tmp_path):
+    for name in (CONFIG, WEIGHTS, "adapter_config.json"):
+        (tmp_path / name).touch()
+    with pytest.raises(Unsuitable, match="Merge it"):
+        evaluate("chronos2", dataset_of(seasonal_values()), {"weights": str(tmp_path)}, season=7)
 
 
 def test_a_missing_folder_is_refused_up_front(tmp_path):

@@ -113,7 +113,7 @@ def test_two_values_are_refused_up_front():
 def test_settings_load_no_model_library_and_a_fit_loads_no_torch():
     script = """
 import sys
-import tccast.models.boosting, tccast.models.chronos, tccast.models.linear
+import tccast.models.boosting, tccast.models.pretrained.chronos, tccast.models.linear
 assert not {"lightgbm", "torch", "scipy", "huggingface_hub"} & set(sys.modules)
 from tests.builders import *
 evaluate("lightgbm", dataset_of(seasonal_values()), season=7)

@@ -17,6 +17,10 @@ def complaint(source: str) -> str | None:
     """What is wrong with `source`, as far as can be told without the network."""
     folder = Path(source).expanduser()
     if folder.is_dir():
+        if (folder / "adapter_config.json").exists():  # the library would follow it to other files
+            return (
+                f"The folder '{source}' holds a LoRA adapter. Merge it into its model, and save that in a new folder."
+            )
         missing = [name for name in (CONFIG, WEIGHTS) if not (folder / name).is_file()]
         return f"The folder '{source}' has no {missing[0]}. It needs {CONFIG} and {WEIGHTS}." if missing else None
     if not HUB_NAME.fullmatch(source):
