@@ -24,6 +24,7 @@ LINEAR_ROWS = 30_000
 REWEIGHTINGS = 5
 PATIENCE = 20  # trees without a better validation loss
 REPORT_EVERY = 5
+SPARSE = 0.3  # the share of zeros
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,15 @@ class Examples:
 
     def loss(self, corrections: np.ndarray) -> float:
         errors = np.maximum(corrections - self.wanted, self.lowest)
-        return float(np.mean(errors**2 if self.squared else np.abs(errors)))
+        return float(np.mean(self._importance * errors**2 if self.squared else np.abs(errors)))
+
+    @cached_property
+    def _importance(self) -> np.ndarray:
+        """Undoes each window's own scale in sparse series, where the quiet windows would pull every mean upwards."""
+        rows, squares = self.table.series, self.table.scale**2
+        counts = np.bincount(rows)[rows]
+        sparse = np.bincount(rows, self.lowest == 0)[rows] > SPARSE * counts
+        return np.where(sparse, squares * counts / np.bincount(rows, squares)[rows], 1).astype(np.float32)
 
     def metric(self, corrections: np.ndarray, _: object) -> tuple[str, float, bool]:
         """The loss as LightGBM asks for it."""
@@ -54,7 +63,7 @@ class Examples:
 
     def weights(self, corrections: np.ndarray) -> np.ndarray:
         """Least squares with these weights is a step towards the least loss."""
-        return np.ones_like(self.wanted) if self.squared else 1 / (np.abs(corrections - self.wanted) + SMOOTHING)
+        return self._importance if self.squared else 1 / (np.abs(corrections - self.wanted) + SMOOTHING)
 
     def derivatives(self, corrections: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """LightGBM's own L1 objective sorts every leaf, and knows nothing of the floor."""
