@@ -20,6 +20,7 @@ from tccast.core.words import listed
 from tccast.data.outlook import ended, far_values, new_categories, overdue, unplanned
 from tccast.data.plans import apply_plan, plan_table
 from tccast.evaluation.planning import plan_future
+from tccast.evaluation.safeguards import Safeguards
 from tccast.evaluation.tables import forecast_table
 from tccast.store.outputs import real_path
 
@@ -123,11 +124,13 @@ class Future:
             )
         if plan is not None:
             dataset = apply_plan(dataset, real_path(plan) if isinstance(plan, Path | str) else plan, self.task)
-        self._refuse_gaps(self._read_by_model(dataset).select(self.task.targets))
+        if self.known:
+            self._refuse_gaps(self._read_by_model(dataset).select(self.task.targets))
         return dataset
 
     def _refuse_gaps(self, read: Dataset) -> None:
-        if not (gaps := unplanned(read)):
+        (closed,) = Safeguards(read.values, read.grid, read.country, self.task).closed(self.task.origins)
+        if not (gaps := unplanned(read, closed)):
             return
         missing = np.any(list(gaps.values()), axis=0)
         stamps = [stamp(one, read.grid) for one in read.grid.stamps(read.steps + self.task.horizon)[read.steps :]]

@@ -41,14 +41,14 @@ def _silences(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return silence, longest_gap
 
 
-def unplanned(dataset: Dataset) -> dict[str, np.ndarray]:
-    """For each covariate that lacks values over the horizon: [series, horizon], true where it does."""
-    gaps = {c.name: np.isnan(c.values[:, dataset.steps :]) for c in dataset.covariates}
-    return {name: np.broadcast_to(at, (len(dataset.series), at.shape[1])) for name, at in gaps.items() if at.any()}
+def unplanned(dataset: Dataset, closed: np.ndarray) -> dict[str, np.ndarray]:
+    """For each covariate with gaps in its future: [series, horizon], true at them. `closed` steps need no plan."""
+    gaps = {c.name: np.isnan(c.values[:, dataset.steps :]) & ~closed for c in dataset.covariates}
+    return {name: missing for name, missing in gaps.items() if missing.any()}
 
 
 def far_values(dataset: Dataset) -> list[str]:
-    """A sentence for each numeric covariate whose future is far outside its past in any series."""
+    """A sentence for each numeric covariate whose future is far outside the past of all the series."""
     sentences = []
     for covariate in dataset.covariates:
         past, future = np.hsplit(covariate.values, [dataset.steps])

@@ -136,11 +136,15 @@ def _unguarded(label: str) -> str:
 
 
 def _cells(table: Table, column: str, covariate: Covariate, journal: Journal) -> tuple[np.ndarray, tuple[str, ...]]:
-    """The column as the covariate's values, and its categories with the new ones last."""
+    """The column as the covariate's values, and its categories with the new ones last. Case makes none new."""
     if not covariate.categories:
         return Numbers(table, journal).values(column, strict=True), ()
     codes, labels = table.encoded(column)
-    labels = labels.map(_unguarded)
+    spellings = {category.casefold(): category for category in covariate.categories}
+    names = map(_unguarded, labels)
+    labels = pd.Index(
+        [name if name in covariate.categories else spellings.get(name.casefold(), name) for name in names]
+    )
     categories = tuple(dict.fromkeys([*covariate.categories, *filter(None, labels)]))
     places = pd.Index(categories).get_indexer(labels)
     return np.where(places < 0, np.nan, places)[codes], categories

@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 
 from tccast.core.processes import POLL_SECONDS
 from tccast.jobs import launching
+from tccast.store import workspace
 
 Status = Literal["queued", "running", "done", "skipped", "failed", "cancelled", "interrupted"]
 ACTIVE = ("queued", "running")
@@ -71,6 +72,7 @@ class Job:
 
     def start(self, work: Callable[[], object]) -> None:
         """Queue `work`, which must be picklable, unless this job is already alive."""
+        workspace.check_writable()
         self.folder.mkdir(parents=True, exist_ok=True)
         with FileLock(self.starting_lock), self.log.open("ab") as log:
             # The second look tells a holder from another reader's brief test of the lock.

@@ -144,6 +144,20 @@ def test_an_ended_product_is_named_and_blocks_nobody(tmp_path, capsys):
         run.forecast(future=plan)
 
 
+def test_closed_days_need_no_plan_and_end_no_series():
+    frame = shop(extra_days=4)
+    frame = frame[frame["ds"].dt.day_of_week != 6]
+    table = run_on(frame).forecast("lightgbm_covariates")
+    assert (table["forecast"] == 0).tolist() == [False, True, False, False]
+    assert not any("ended" in note or "lack" in note for note in table.attrs["notes"])
+
+
+def test_a_category_in_other_case_is_not_new():
+    run = run_on(shop(extra_days=4))
+    plan = Future(run).template()
+    assert run.forecast(future=plan.assign(event=plan["event"].str.upper())).equals(run.forecast())
+
+
 def test_a_short_gap_or_a_closure_like_last_years_is_no_end():
     values = np.ones((4, 700))
     values[0, -1] = values[1, -20:] = values[2, -100:] = values[3, -100:] = np.nan

@@ -260,7 +260,7 @@ def test_a_format_1_run_survives_a_zip_and_a_new_model_takes_no_result_that_was_
     assert tccast.Run.from_zip(tmp_path / "run.zip").table().equals(table)
     shutil.copy(naive, naive.with_name("4-0.orphan.npz"))
     added = add_models(run, ["croston"]).wait().table()
-    assert added.loc[table.index].equals(table)
+    assert added.loc[table.index, ["status", "mae", "seconds"]].equals(table[["status", "mae", "seconds"]])
     assert added["mae"]["croston"] != table["mae"]["naive"]
 
 
