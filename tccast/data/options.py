@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 Layout = Literal["down", "across", "grid", "untimed"]
-Rule = Literal["sum", "mean", "first", "last"]
+Rule = Literal["sum", "mean", "first", "last", "count"]
 Decimal = Literal["point", "comma"]
 
 
@@ -44,5 +44,7 @@ class ReadOptions(BaseModel, frozen=True, extra="forbid"):
     )
 
     resample: str | None = Field(None, description="Combine the rows into longer steps: h, D, W, M, Q, Y or 15min.")
-    duplicates: Rule | None = Field(None, description="How to combine the values that fall on the same step.")
+    duplicates: Rule | None = Field(
+        None, description="How to combine the values that fall on the same step. count forecasts the number of rows."
+    )
     absent: Literal["unknown", "zero"] | None = Field(None, description="What a step without a row means.")

@@ -108,7 +108,7 @@ def _controls(chosen: DataChoice, guesses: ReadOptions, columns: Sequence[str], 
             changes[name] = value
             st.session_state.pop(f"{prefix}.{name}")  # or it would undo a later return to this reading
 
-    first = ("sheet",) * (len(sheets) > 1) + _FIRST_OPTIONS
+    first = ("sheet", *_FIRST_OPTIONS) if len(sheets) > 1 else _FIRST_OPTIONS
     for name in first:
         offer(name)
     with st.expander("More reading options", key="reading_options"):

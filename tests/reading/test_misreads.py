@@ -175,22 +175,17 @@ def test_late_rows_do_not_change_how_early_ones_are_read(load, late, order):
     assert_array_equal(np.vstack([dataset.values, dataset.covariates[0].values])[:, :70], expected)
 
 
-@pytest.mark.parametrize(("codes", "gaps"), [([5, 20], []), ([5, 20, 80, 90], [80, 90]), ([5, 20, 40], [5, 20, 40])])
-def test_a_late_third_code_in_a_covariate_leaves_the_first_two_as_they_were_read(load, codes, gaps):
+@pytest.mark.parametrize("codes", [[5], [5, 20], [5, 20, 80, 90], [80]])
+def test_a_code_in_a_covariate_is_a_gap_however_often_and_late_it_comes(load, codes):
     table = pd.DataFrame(np.random.default_rng(0).normal(30, 5, (100, 2)).round(2), DAYS[:100], ["y", "heat"])
     table.iloc[codes, 1] = -200
-    assert_array_equal(np.flatnonzero(np.isnan(load(table.to_csv()).covariates[0].values)), gaps)
+    assert_array_equal(np.flatnonzero(np.isnan(load(table.to_csv()).covariates[0].values)), codes)
 
 
 def test_a_value_that_is_filled_in_late_is_not_static(load):
     rows = [(day, shop, 1.5, shop * 9.5 if day.day > 7 else None) for shop in (1, 2) for day in DAYS[:9]]
     (outcome,) = load(pd.DataFrame(rows, columns=["ds", "unique_id", "y", "outcome"])).covariates
     assert outcome.role == "past"
-
-
-def test_gaps_in_a_known_covariate_do_not_announce_the_zeros(load):
-    table = pd.DataFrame({"ds": DAYS[[0, 1, 4, 5]], "y": [1, 2, 3, 4], "price": [5, 6, 7, 8]})
-    assert_array_equal(load(table, known=["price"], absent="zero").covariates[0].values, [[5, 6, 6, 6, 7, 8]])
 
 
 @pytest.mark.parametrize("form", ["{}", "{} €"])
@@ -202,6 +197,11 @@ def test_a_long_column_is_read_as_exactly_as_a_short_one(load, form):
     assert_array_equal(load(text).values, [values])
     with pytest.raises(ReadError, match="Row 15003 "):
         load(text.replace("n/a", "about 7"))
+
+
+def test_a_long_column_of_decimal_commas_is_read_exactly(load):
+    values = np.random.default_rng(0).normal(0, 5000, 3000).round(2)
+    assert_array_equal(load(pd.DataFrame({"y": values}).to_csv(sep=";", decimal=",")).values, [values])
 
 
 def test_a_frame_indexed_by_years_is_yearly(load):

@@ -17,9 +17,9 @@ from tccast.data.reading.numbers import Numbers
 from tccast.data.reading.records import Records
 from tccast.data.reading.roles import field_of, is_trait
 from tccast.data.reading.sentinels import without_codes
-from tccast.data.reading.table import PREVIEW_COLUMNS, PREVIEW_ROWS, Table, distinct_names, encode, is_text
-from tccast.data.reading.timing import combined, timed_rows
-from tccast.data.reading.vocabulary import KEY, PLACE, TOTAL, UNNAMED
+from tccast.data.reading.table import PREVIEW_COLUMNS, PREVIEW_ROWS, Table, combined, distinct_names, encode, is_text
+from tccast.data.reading.timing import timed_rows
+from tccast.data.reading.vocabulary import KEY, PLACE, UNNAMED
 
 
 def from_across(table: Table, journal: Journal) -> Records:
@@ -47,10 +47,6 @@ def from_across(table: Table, journal: Journal) -> Records:
         row[:] = numbers.values(name, strict=True)
         numbers.forget(name)
     values = without_codes(values, times.wall[:, None], "the values", journal, strict=True)
-    if len(names) > 2 and TOTAL.equal(names[-1]) and np.allclose(np.nansum(values[:, :-1], axis=1), values[:, -1]):
-        journal.note_rows("Left out totals", table.rows[-1:])
-        table, names, values = table.take(np.arange(len(table) - 1)), names[:-1], values[:, :-1]
-        numbers = Numbers(table, journal)
     static = table.named(options.static, "static")
     static += tuple(name for name in labels if name not in (*ids, *static) and is_trait(numbers, name, len(names)))
     journal.settle(id=ids, static=static)

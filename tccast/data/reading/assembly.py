@@ -1,50 +1,31 @@
 """From placed rows to the arrays of a data set. No value is filled in, unless absent rows mean zero."""
 
+from dataclasses import replace
 from typing import get_args
 
 import numpy as np
 import pandas as pd
 
-from tccast.core.dataset import Covariate, Dataset
+from tccast.core.dataset import Dataset
 from tccast.core.words import counted
 from tccast.data.options import Rule
 from tccast.data.reading import limits
+from tccast.data.reading.covariates import as_covariate, numbered, on_steps, planned
 from tccast.data.reading.errors import Ambiguous, ReadError
+from tccast.data.reading.frequency import seconds
 from tccast.data.reading.journal import Journal, listed, quoted
-from tccast.data.reading.placement import Placement
-from tccast.data.reading.records import Field, Records
+from tccast.data.reading.logs import closures
+from tccast.data.reading.placement import Cells, Placement
+from tccast.data.reading.records import Records
 from tccast.data.reading.table import distinct_names
 from tccast.data.reading.vocabulary import ADDITIVE
-from tccast.data.reading.zones import newest_first
 
 RULES = get_args(Rule)
-
-
-class Cells:
-    """The cell of a [keys, steps] array that each row falls in."""
-
-    def __init__(self, records: Records, placement: Placement) -> None:
-        self.shape = (len(records.keys), len(placement.stamps))
-        self.flat = records.key.astype(np.int64) * self.shape[1] + placement.step
-        self.present = np.zeros(self.shape, bool)
-        self.present.ravel()[self.flat] = True
-        self.repeats = len(self.flat) - np.count_nonzero(self.present)
-        if self.repeats:
-            rows = np.arange(len(self.flat))[:: -1 if newest_first(placement.moments) else 1]
-            self.in_time = rows[np.argsort(placement.moments[rows], kind="stable")]
-
-    def spread(self, values: np.ndarray, rule: Rule | None) -> np.ndarray:
-        cells = np.full(self.present.size, np.nan)
-        if self.repeats:
-            groups = pd.Series(values[self.in_time]).groupby(self.flat[self.in_time], sort=False)
-            merged = groups.sum(min_count=1) if rule == "sum" else groups.agg(rule)
-            cells[merged.index] = merged.to_numpy()
-        else:
-            cells[self.flat] = values
-        return cells.reshape(self.shape)
-
-    def count(self, rows: np.ndarray) -> np.ndarray:
-        return np.bincount(self.flat[rows], minlength=self.present.size).reshape(self.shape)
+SUMS = ("sum", "count")
+LEAK = (
+    "Took as past-only, because the values come from the rows and so would show which steps have sales "
+    "(to plan with them, give one row for every step)"
+)
 
 
 def assemble(records: Records, placement: Placement, journal: Journal) -> Dataset:
@@ -53,44 +34,52 @@ def assemble(records: Records, placement: Placement, journal: Journal) -> Datase
     limits.check("values (series times steps)", len(series) * len(placement.stamps), "Pass --series or --resample.")
     cells = Cells(records, placement)
     rule = _rule(records, placement, cells, journal)
-    is_log = placement.events if journal.options.resample else cells.repeats > 0.3 * len(cells.flat)
-    absent = journal.options.absent or ("zero" if is_log and rule == "sum" else "unknown")
-    journal.settle(absent=absent)
+    absent = journal.options.absent or ("zero" if placement.is_log and rule in SUMS else "unknown")
     blocks = np.empty((len(records.targets), *cells.shape))
     for block, (name, column) in zip(blocks, records.targets.items(), strict=True):
-        block[:] = cells.spread(column, rule)
-        if rule == "sum":
+        block[:] = cells.spread(column, "sum" if rule in SUMS else rule)
+        if rule in SUMS:
             _drop_short_sums(block, name, column, cells, placement, absent, journal)
     values = blocks.reshape(len(series), -1)
     first, end = _extent(values, records, placement, journal)
-    _account_for_gaps(values[:, first:end], cells.present[:, first:end], series, absent, journal)
-    covariates = [_covariate(field, records, cells, rule, (first, end), journal) for field in records.fields]
-    covariates += [_numbered(field, field.values[:, None]) for field in records.traits]
-    for covariate in covariates:
-        if (ahead := covariate.values.shape[1] - (end - first)) > 0 and covariate.role == "known":
-            journal.note(f"Kept {counted(ahead, 'step')} after the last target value as the future of", covariate.name)
-    kept = np.ascontiguousarray(values[:, first:end])
-    return Dataset(series, kept, placement.grid(first), tuple(covariates), journal.settled.country)
+    zeros = np.zeros(cells.shape, bool)
+    journal.settle(absent=absent)
+    if absent == "zero":
+        zeros[:, first:end] = _zeros(cells, placement, (first, end), journal)
+        blocks[:, zeros] = 0
+    _note_gaps(values[:, first:end], cells.present[:, first:end], series, absent, journal)
+    covariates = []
+    for field in records.fields:
+        steps = on_steps(field, records, cells, rule)
+        if field.role == "known" and absent == "zero":
+            plan = planned(field, steps, zeros, cells, placement)
+            if plan is None:
+                journal.note(LEAK, field.name)
+                field = replace(field, role="past")
+            else:
+                steps = plan
+        covariates.append(as_covariate(field, steps, len(records.targets), (first, end), journal))
+    covariates += [numbered(field, field.values[:, None]) for field in records.traits]
+    return Dataset(series, np.ascontiguousarray(values[:, first:end]), placement.grid(first), tuple(covariates))
 
 
 def _rule(records: Records, placement: Placement, cells: Cells, journal: Journal) -> Rule | None:
-    options = journal.options
-    rule = options.duplicates
-    if rule is None and options.resample and all(map(ADDITIVE.within, records.targets)):
+    rule = journal.settled.duplicates
+    if rule is None and placement.adds_up and all(map(ADDITIVE.within, records.targets)):
         rule = "sum"
     if not cells.repeats:
         return rule
     if rule is None:
-        raise _duplicates(records, placement, cells, bool(options.resample))
+        raise _duplicates(records, placement, cells, bool(journal.options.resample))
     journal.settle(duplicates=rule)
-    taken = f"the {rule} of the values" if rule in ("sum", "mean") else f"the {rule} value"
+    taken = f"the {rule} value" if rule in ("first", "last") else f"the {rule} of the values"
     steps = counted(np.count_nonzero(cells.present), "step")
     journal.note(f"Combined {counted(len(cells.flat), 'row')} into {steps}, taking {taken} in each (--duplicates).")
     return rule
 
 
 def _duplicates(records: Records, placement: Placement, cells: Cells, resampled: bool) -> Ambiguous:
-    remedy = "Say how to combine them: --duplicates sum, mean, first or last."
+    remedy = "Say how to combine them: --duplicates sum, mean, first or last, or --duplicates count to count the rows."
     if resampled:
         return Ambiguous(
             f"--resample puts several values of {listed(records.targets, 3)} in one step. {remedy}", "duplicates", RULES
@@ -106,7 +95,10 @@ def _duplicates(records: Records, placement: Placement, cells: Cells, resampled:
     if step and step < 3600 and cells.present.mean() < 0.7:
         return Ambiguous(f"{clash} For totals of events, pass --resample, such as --resample D.", "resample", "hDWM")
     hint = " If they are different series, name the column that tells them apart with --id."
-    hint += " If the clocks went back, pass --timezone." * bool(step and step <= 3600 and not placement.zone)
+    if records.times.split_weeks:
+        hint = " A week that crosses New Year has a row in each year."
+    elif step and step <= 3600 and not placement.zone:
+        hint += " If the clocks went back, pass --timezone."
     return Ambiguous(f"{clash} {remedy}{hint}", "duplicates", RULES)
 
 
@@ -144,63 +136,31 @@ def _extent(values: np.ndarray, records: Records, placement: Placement, journal:
     return first, end
 
 
-def _account_for_gaps(
-    values: np.ndarray, present: np.ndarray, series: tuple[str, ...], absent: str, journal: Journal
-) -> None:
-    """Notes the gaps. Where absent rows mean zero, they do so from each series' first row on."""
-    started = np.logical_or.accumulate(present, axis=1)
-    if absent == "zero":
-        holes = started & ~present
-        for start in range(0, len(values), len(present)):
-            values[start : start + len(present)][holes] = 0
-        if holes.any():
-            journal.note(f"Read {counted(np.count_nonzero(holes), 'step')} without a row as zero (--absent).")
-    elif count := np.count_nonzero(started & np.logical_or.accumulate(present[:, ::-1], axis=1)[:, ::-1] & ~present):
+def _zeros(cells: Cells, placement: Placement, extent: tuple[int, int], journal: Journal) -> np.ndarray:
+    """The steps without a row, from each series' first row on. Unless the user says zero, a closure is a gap."""
+    kept = slice(*extent)
+    zeros = (np.logical_or.accumulate(cells.present, axis=1) & ~cells.present)[:, kept]
+    if journal.options.absent is None and placement.frequency and zeros.any():
+        closed = closures(cells.count(slice(None))[:, kept], seconds(placement.frequency))
+        if (closed := closed & zeros).any():
+            since = placement.stamp(extent[0] + closed.any(axis=0).argmax())
+            journal.note(
+                f"Left {counted(closed.sum(), 'step')} as gaps, as the rows stop for months, first on "
+                f"{since:%Y-%m-%d} (--absent zero makes them zeros)."
+            )
+            journal.settle(absent=None)
+            zeros &= ~closed
+    if zeros.any():
+        journal.note(f"Read {counted(np.count_nonzero(zeros), 'step')} without a row as zero (--absent).")
+    return zeros
+
+
+def _note_gaps(values: np.ndarray, present: np.ndarray, series: tuple[str, ...], absent: str, journal: Journal) -> None:
+    inside = np.logical_or.accumulate(present, axis=1) & np.logical_or.accumulate(present[:, ::-1], axis=1)[:, ::-1]
+    if absent == "unknown" and (count := np.count_nonzero(inside & ~present)):
         journal.note(f"Left {counted(count, 'step')} without a row as gaps (--absent zero makes them zeros).")
     empty = np.isnan(values)
     if count := np.count_nonzero(empty.reshape(-1, *present.shape) & present):
         journal.note(f"Left {counted(count, 'cell')} without a value as gaps.")
     if len(blank := np.flatnonzero(empty.all(axis=1))):
         journal.note("Series without any value", *(series[row] for row in blank))
-
-
-def _covariate(
-    field: Field, records: Records, cells: Cells, rule: Rule | None, extent: tuple[int, int], journal: Journal
-) -> Covariate:
-    first, end = extent
-    if field.role == "static":
-        values = np.full((len(records.keys), 1), np.nan)
-        seen = ~np.isnan(field.values)
-        values[records.key[seen], 0] = field.values[seen]
-    else:
-        own: Rule = "first" if rule == "first" else "last" if field.categories or rule == "last" else "mean"
-        values = cells.spread(field.values, own)
-        if field.role == "known":
-            if journal.guesses["absent"] == "zero":
-                _hide_absent_rows(values[:, :end], cells.present[:, :end], field.name, journal)
-            end = int(np.flatnonzero(~np.isnan(values).all(axis=0)).max(initial=end - 1)) + 1
-        values = values[:, first:end]
-        if all(np.array_equal(row, values[0], equal_nan=True) for row in values):
-            return _numbered(field, values[:1].copy())
-    return _numbered(field, np.tile(values, (len(records.targets), 1)))
-
-
-def _hide_absent_rows(values: np.ndarray, present: np.ndarray, name: str, journal: Journal) -> None:
-    """A known covariate that had a gap exactly where the target is zero would announce every zero."""
-    holes = np.logical_or.accumulate(present, axis=1) & ~present
-    if holes.any():
-        shared = np.fmin.reduce(values)
-        if len(values) > 1 and np.array_equal(shared, np.fmax.reduce(values), equal_nan=True):
-            np.copyto(values, shared, where=holes)
-        np.copyto(values, pd.DataFrame(values.T).ffill().to_numpy().T, where=holes)
-        journal.note("Gave the steps without a row the latest value, as a gap would give their zeros away, in", name)
-
-
-def _numbered(field: Field, values: np.ndarray) -> Covariate:
-    """Categories get their codes in order of first appearance in time."""
-    if not field.categories:
-        return Covariate(field.name, field.role, values)
-    codes, found = pd.factorize(values.T.ravel())
-    renumbered = np.where(codes < 0, np.nan, codes).reshape(values.shape[::-1]).T
-    categories = tuple(field.categories[int(code)] for code in found)
-    return Covariate(field.name, field.role, np.ascontiguousarray(renumbered), categories)

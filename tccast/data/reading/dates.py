@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from tccast.data.reading.days import ANY, FOOTNOTE, Day, day_readings
+from tccast.data.reading.days import ANY, FOOTNOTE, WEEK, Day, day_readings
 from tccast.data.reading.errors import Ambiguous, ReadError
 from tccast.data.reading.frequency import regularity
 from tccast.data.reading.journal import Journal, quoted
 from tccast.data.reading.table import as_labels, captured, encode
 from tccast.data.reading.vocabulary import DATE, PARTS, folded
+from tccast.data.reading.weeks import week_starts
 
 STAMP = "datetime64[us]"
 CLOCK = (
@@ -40,7 +41,7 @@ ORDERS = {
     "mdy": "month first",
     "ym": "year and month",
     "ymd": "year first",
-    "yw": "year and ISO week",
+    "yw": "year and week",
 }
 
 
@@ -52,6 +53,7 @@ class Times:
     offset: np.ndarray | None = None  # from UTC
     zone: str | None = None
     span: np.ndarray | None = None  # in days, where years, quarters and months are mixed
+    split_weeks: str | None = None  # the weekly frequency, if a week that crosses New Year comes in two parts
 
     @property
     def numbered(self) -> bool:
@@ -85,8 +87,11 @@ def parse_dates(cells: pa.ChunkedArray, name: str, journal: Journal) -> Times:
     if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
         return _from_stamps(pd.DatetimeIndex(cells.to_pandas(date_as_object=False)))
     codes, texts = _distinct(cells)
-    if journal.options.date_format:
-        return _from_format(texts, journal.options.date_format).take(codes)
+    form = journal.options.date_format
+    if form and re.search("%[UVW]", form) and not re.search("%[aAuw]", form):  # strptime needs a weekday too
+        return _from_text(texts, name, journal).take(codes)
+    if form:
+        return _from_format(texts, form).take(codes)
     times = _from_iso(texts) or _from_numbers(texts, name, journal) or _from_text(texts, name, journal)
     if journal.options.day_first is None or texts.str.match(r"\d{4}-|.*\b(1[3-9]|2\d)[-/.]").any():
         times = _unswapped(times, name, journal)
@@ -113,7 +118,7 @@ def _from_iso(texts: pd.Series) -> Times | None:
 
 def _unswapped(times: Times, name: str, journal: Journal) -> Times:
     """A spreadsheet in the wrong locale swaps day and month wherever it can, which scrambles a regular series."""
-    if times.numbered or times.span is not None:
+    if times.numbered or times.span is not None or times.split_weeks:
         return times
     codes, found = pd.factorize(times.wall.astype("datetime64[D]").view(np.int64))
     days = pd.DatetimeIndex(found.astype("datetime64[D]")).as_unit("us")
@@ -228,13 +233,20 @@ def _from_text(texts: pd.Series, name: str, journal: Journal) -> Times:
     days, rests = zip(*(pair.split("\n") for pair in pairs), strict=True)
     day_texts = [_day_text(*pair) for pair in zip(days, rests, strict=True)]
     starts, spans = _days(day_texts, name, journal, "D" if len(texts) > 4 * len(pairs) else None)
+    split_weeks = None
+    if (weekly := spans == WEEK).any():
+        numbered = pd.DatetimeIndex(starts[weekly])
+        starts[weekly], split_weeks = week_starts(
+            numbered.year.to_numpy(), numbered.day_of_year.to_numpy() - 1, journal
+        )
     wall = starts[codes] + _since_midnight(parts)
     offsets = _duration(np.array([_offset(rest) for rest in rests]))[codes]
     known = ~np.isnat(offsets[~np.isnat(wall)])
     if known.any() and not known.all():
         example = texts[np.isnat(offsets) & ~np.isnat(wall)].iloc[0]
         raise ReadError(f"{quoted(example)} in {quoted(name)} has no UTC offset, but other times do. Give all or none.")
-    return Times(wall, offsets if known.any() else None, span=spans[codes] if len(set(spans) - {0}) > 1 else None)
+    span = spans[codes] if len(set(spans) - {0}) > 1 else None
+    return Times(wall, offsets if known.any() else None, span=span, split_weeks=split_weeks)
 
 
 def _since_midnight(parts: pd.DataFrame) -> np.ndarray:
@@ -274,17 +286,20 @@ def _days(texts: list[str], name: str, journal: Journal, frequency: str | None) 
     readings = [day_readings(text) for text in texts]
     found = {order for reading in readings for order in reading}
     orders = [order for order in ORDERS if order in found] or [ANY]
-    weeks = pd.DatetimeIndex([reading["yw"][0] for reading in readings if "yw" in reading]).isocalendar()
-    if "ym" in found and weeks["year"].nunique() > 1 and weeks["week"].max() == 13:
-        orders.remove("yw")  # thirteen periods a year are not its first thirteen weeks
+    weeks = pd.DatetimeIndex([reading["yw"][0] for reading in readings if "yw" in reading])
+    if "ym" in found and weeks.year.nunique() > 1 and weeks.day_of_year.max() - 1 <= 13:
+        orders.remove("yw")  # twelve or thirteen periods a year are not its first weeks
     if journal.options.day_first is not None and {"dmy", "mdy"} & found:
         wanted = "dmy" if journal.options.day_first else "mdy"
         orders = [wanted] + [order for order in orders if order in ("ym", "yw")]
     days = {order: [reading.get(order) or reading.get(ANY) for reading in readings] for order in orders}
     most = max(sum(map(bool, read)) for read in days.values())
     starts = {order: _starts(read, texts) for order, read in days.items() if sum(map(bool, read)) == most}
-    order = _most_regular(starts, texts, name, frequency) if len(starts) > 1 else next(iter(starts))
-    if order not in (ANY, "ym"):
+    if "yw" in starts and (PARTS["week"].within(name) or journal.options.date_format):
+        order = "yw"
+    else:
+        order = _most_regular(starts, texts, name, frequency) if len(starts) > 1 else next(iter(starts))
+    if order not in (ANY, "ym", "yw"):
         flag = "--day-first" if order in ("dmy", "mdy") else "--date-format"
         journal.note(f"Read the dates in {quoted(name)} as {ORDERS[order]} ({flag}).")
         journal.settle(day_first={"dmy": True, "mdy": False}.get(order, journal.options.day_first))
@@ -292,7 +307,7 @@ def _days(texts: list[str], name: str, journal: Journal, frequency: str | None) 
     if any(day and not re.search(r"\d{4}", text) for day, text in zip(days[order], texts, strict=True)):
         first, last = (str(extreme(starts[order]))[:4] for extreme in (np.nanmin, np.nanmax))
         journal.note(f"Read the two-digit years as {first} to {last}.")
-    return starts[order], np.array([day[1] if day else 0 for day in days[order]])
+    return starts[order].copy(), np.array([day[1] if day else 0 for day in days[order]])
 
 
 def _starts(days: list[Day | None], texts: list[str]) -> np.ndarray:
@@ -307,8 +322,6 @@ def _starts(days: list[Day | None], texts: list[str]) -> np.ndarray:
 
 
 def _most_regular(starts: dict[str, np.ndarray], texts: list[str], name: str, frequency: str | None) -> str:
-    if "yw" in starts and PARTS["week"].within(name):
-        return "yw"
     scores = {order: regularity(stamps, frequency) for order, stamps in starts.items()}
     close = [order for order in starts if scores[order] >= 0.8 * max(scores.values())]
     if "dmy" in close and "mdy" in close and not re.match(r"\d+\.\d+\.", texts[0]):  # dots always mean day first

@@ -13,7 +13,10 @@ PERIOD_WORDS |= {"w": "W", "wk": "W", "week": "W", "m": "M", "mm": "M", "h": "H"
 FILLERS = {"st", "nd", "rd", "th", "of", "de", "er", "fy", "年", "月", "日", "년", "월", "일", "г"}
 FOOTNOTE = r" ?(?:\(\w{1,4}\)|\[\w{1,4}\]|\*+)$| \d\)$|(?<=\d{4}) ?[eprEPR]$"
 ANY = "any"
-Day = tuple[date, int]  # where a period starts, and roughly how many days it lasts
+WEEK = 7
+# Where a period starts, and roughly how many days it lasts. Only a whole column tells where its weeks start, so a
+# week is given as the day that lies its number of days after 1 January.
+Day = tuple[date, int]
 
 
 @lru_cache(maxsize=4096)
@@ -55,7 +58,15 @@ def _day(year: str, month: str | int, day: str | int = 1, span: int = 1) -> Call
 
 
 def _week(year: str, week: str, day: str = "") -> Callable[[], Day]:
-    return lambda: (date.fromisocalendar(_year(year), int(week), int(day or 1)), 1 if day else 7)
+    if day:
+        return lambda: (date.fromisocalendar(_year(year), int(week), int(day)), 1)
+    return lambda: (_year_and_week(_year(year), int(week)), WEEK)
+
+
+def _year_and_week(year: int, week: int) -> date:
+    if week > 54:
+        raise ValueError(week)
+    return date(year, 1, 1) + timedelta(days=week)
 
 
 def _with_month(numbers: list[str], month: int) -> Forms:

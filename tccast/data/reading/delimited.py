@@ -1,13 +1,12 @@
 """From delimited text in any encoding to a table."""
 
-import codecs
 import csv
 import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, zip_longest
 
 import numpy as np
 import pyarrow as pa
@@ -23,7 +22,9 @@ from tccast.data.reading.table import Table
 from tccast.data.reading.vocabulary import TIME
 
 DELIMITERS = {"tab": "\t", ";": ";", "|": "|", ",": ",", "space": " "}
-MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+# A table has too few words to tell more code pages apart: with them, Besançon and São Paulo come out garbled.
+GUESSED_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+OTHER_ENCODINGS = ("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp932", "gbk", "cp949", "utf-16-le")
 HEAD_BYTES = 2_000_000
 FOOTER_BYTES = 50_000
 BLOCK_BYTES = 2**24
@@ -44,42 +45,30 @@ def from_text(data: bytes, journal: Journal) -> Table:
         raise ReadError(f"The text cannot be split into cells ({error}). Look for an unclosed quote.") from error
     rows = np.arange(len(cells), dtype=np.int32) + header.body + 1
     if b'"' in data:
-        _check_quotes(cells, rows, delimiter)
+        _check_quotes(cells, rows, head[header.body :], delimiter)
     return Table(dict(zip(header.named(width), cells.columns, strict=True)), rows, faults)
 
 
 def _as_utf8(data: bytes, journal: Journal) -> bytes:
-    encoding = journal.options.encoding or _encoding(data)
+    encoding = journal.options.encoding
+    if encoding is None:
+        match = from_bytes(data, cp_isolation=GUESSED_ENCODINGS, threshold=0.5).best()
+        if match is None:
+            raise Ambiguous(
+                "The text is neither Unicode nor Western European. Name its --encoding, such as cp1250 (Central "
+                "European), cp1251 (Cyrillic) or cp932 (Japanese), or save the file as UTF-8.",
+                "encoding",
+                OTHER_ENCODINGS,
+            )
+        encoding = match.encoding.replace("_", "-")
     journal.settle(encoding=encoding)
-    if encoding != "utf-8" or not data.isascii():
-        try:
-            data = data.decode(encoding).removeprefix("\ufeff").encode()
-        except (LookupError, UnicodeError) as error:
-            raise ReadError(f"The file is not text in {quoted(encoding)}. Name its --encoding.") from error
+    try:
+        data = data.decode(encoding).removeprefix("\ufeff").encode()
+    except (LookupError, UnicodeError) as error:
+        raise ReadError(f"The file is not text in {quoted(encoding)}. Name its --encoding.") from error
     if encoding != "utf-8":
         journal.note(f"Read the text as {encoding} (--encoding).")
-    if re.match(rb'(?i)\s*(<([?!]|html|head|body|meta|table|div)|%PDF|\{\s*"|\[\s*[\[{])', data[:200]):
-        raise ReadError("The file is a web page, JSON, XML or PDF, not a table. Export the data as CSV or Excel.")
-    if len(re.findall(rb"[\x01-\x08\x0e-\x19]", data[:4096])) > 3:
-        raise ReadError("The file is not text, a workbook or Parquet. Export the data as CSV, Excel or Parquet.")
     return data.replace(b"\0", b"").rstrip(b"\x1a")
-
-
-def _encoding(data: bytes) -> str:
-    for mark, encoding in MARKS.items():
-        if data.startswith(mark):
-            return encoding
-    if 3 * data[:300].count(0) > len(data[:300]):
-        return "utf-16-le" if data[0] else "utf-16-be"
-    try:
-        _ = data.isascii() or data.decode()
-        return "utf-8"
-    except UnicodeDecodeError as error:
-        nearby = data[max(0, error.start - 1000) : error.start + 200_000]
-    sample = b"\n".join(dict.fromkeys(re.findall(rb"[^\r\n,;\t]*[\x80-\xff][^\r\n,;\t]*", nearby)))
-    # Lone accented letters are too little for a statistical guess, and nearly always come from Western Windows.
-    best = from_bytes(sample).best() if re.search(rb"[\x80-\xff]{3}|[\x81\x8d\x8f\x90\x9d]", sample) else None
-    return best.encoding if best else "cp1252"
 
 
 def _unwrapped(data: bytes, journal: Journal) -> bytes:
@@ -220,13 +209,21 @@ def _parsed(body: memoryview, delimiter: str, width: int) -> pa.Table:
     )
 
 
-def _check_quotes(cells: pa.Table, rows: np.ndarray, delimiter: str) -> None:
-    """An unclosed quote swallows the rows after it into one cell."""
-    mark = re.escape(delimiter)
-    swallowed = rf"[\r\n]([^\r\n]*{mark}){{{min(cells.num_columns - 1, 3)}}}"
-    for column in cells.columns:
-        if pc.any(pc.match_substring(column, "\n")).as_py():
-            rowlike = (pc.match_substring_regex(column, pattern) for pattern in (swallowed, rf"\d{mark}|{mark}\d"))
-            position = pc.index(pc.and_(*rowlike), True).as_py()
-            if position >= 0:
+def _check_quotes(cells: pa.Table, rows: np.ndarray, first_rows: list[list[str]], delimiter: str) -> None:
+    """An unclosed quote swallows the rows after it into one cell. The further lines of a remark are not like rows."""
+    kinds = [Counter(map(kind, column)) for column in zip_longest(*first_rows[:20], fillvalue="")]
+    typed = {
+        place: name for place, seen in enumerate(kinds) for name in ("number", "date") if seen[name] > seen["text"]
+    }
+
+    def is_row(line: str, least: int) -> bool:
+        found = [kind(cell.strip()) for cell in next(_split([line], delimiter), [])]
+        compared = [(found[place], name) for place, name in typed.items() if place < len(found)]
+        agrees = any(one == other for one, other in compared) and all(one != "text" for one, _ in compared)
+        return agrees and len(found) >= least
+
+    for place, column in enumerate(cells.columns):
+        for position in np.flatnonzero(pc.match_substring(column, "\n").fill_null(False)):
+            # A second stray quote in the same column ends the last swallowed row early.
+            if any(is_row(line, max(2, place + 1)) for line in column[position].as_py().splitlines()[1:3]):
                 raise ReadError(f"Row {rows[position]} opens a quote that runs into the next rows. Close or remove it.")

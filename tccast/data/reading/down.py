@@ -1,5 +1,7 @@
 """A table with one row for each time, or for each series and time."""
 
+from functools import reduce
+
 import numpy as np
 import pandas as pd
 
@@ -25,10 +27,10 @@ from tccast.data.reading.roles import (
 from tccast.data.reading.sentinels import without_codes
 from tccast.data.reading.table import PREVIEW_COLUMNS, PREVIEW_ROWS, Table, is_text
 from tccast.data.reading.timing import find_time, read_times, timed_rows, untimed_rows
-from tccast.data.reading.vocabulary import SERIES_ID
+from tccast.data.reading.vocabulary import ORDER_NUMBER, SERIES_ID
 
 ROLES: tuple[Role, ...] = ("known", "past", "static")
-COUNT = "rows"  # the target of a log that has no numbers
+COUNT = "rows"  # the target where rows are counted
 
 
 def from_down(table: Table, journal: Journal) -> Records:
@@ -76,10 +78,12 @@ def from_down(table: Table, journal: Journal) -> Records:
         journal.note(f"Told the series apart by {listed(ids)} (--id).")
     journal.settle(id=ids)
     numbers = Numbers(table, journal)
-    targets, fields = _columns(numbers, free, times, key, journal)
+    has_orders = any(ORDER_NUMBER.equal(name) for name in table.columns if name not in ids)
+    targets, fields = _columns(numbers, free, times, key, has_orders)
     preview = _preview(table, times, time, ids, targets, fields)
     measure = next(iter(targets)) if len(targets) == 1 else ""
-    return Records(times, table.rows, key, keys, targets, preview, fields, measure=measure)
+    lists_events = has_orders or journal.settled.duplicates == "count"
+    return Records(times, table.rows, key, keys, targets, preview, fields, measure=measure, lists_events=lists_events)
 
 
 def _data_rows(table: Table, time: tuple[str, ...], journal: Journal) -> tuple[Table, Times]:
@@ -98,18 +102,21 @@ def _data_rows(table: Table, time: tuple[str, ...], journal: Journal) -> tuple[T
 
 
 def _columns(
-    numbers: Numbers, free: list[str], times: Times, key: np.ndarray, journal: Journal
+    numbers: Numbers, free: list[str], times: Times, key: np.ndarray, has_orders: bool
 ) -> tuple[dict[str, np.ndarray], tuple[Field, ...]]:
     """The targets and the covariates. Whatever else there is goes into the notes."""
-    options, table = journal.options, numbers.table
+    journal, options, table = numbers.journal, numbers.options, numbers.table
     reasons = {name: reason for name in free if (reason := unusable(numbers, name))}
     usable = [name for name in free if name not in reasons]
     is_long = bool(journal.guesses["id"])
-    is_log = not is_long and len(pd.unique(times.wall)) < 0.7 * len(table)
+    is_log = has_orders or (not is_long and len(pd.unique(times.wall)) < 0.7 * len(table))
     is_log |= bool(options.resample) and "identifiers" in reasons.values()
     picked = tuple(filter(None, map(table.find, options.series)))
-    names = options.target or picked or guess_targets(numbers, usable, is_long or is_log, journal)
-    if not names and not options.resample:
+    counts = options.duplicates == "count"
+    if counts and options.target:
+        raise ReadError("--duplicates count forecasts the number of rows, so it takes no --target. Leave one out.")
+    names = () if counts else options.target or picked or guess_targets(numbers, usable, key, is_long or is_log)
+    if not names and not (counts or options.resample):
         # A lone column of numbers is the series, whatever its name suggests.
         names = tuple(name for name in reasons if numbers.is_numeric(name) and not numbers.is_empty(name))
         if len(names) != 1:
@@ -120,20 +127,22 @@ def _columns(
     }
     if not targets:
         targets = {COUNT: np.ones(len(table))}
-        journal.note("Counted the rows, as there is no column of numbers.")
-    fields = [field_of(numbers, name, role, times.wall) for role in ROLES for name in getattr(options, role)]
+        journal.settle(duplicates="count")
+        journal.note("Counted the rows (--duplicates count).")
+    history = reduce(np.logical_or, (~np.isnan(values) for values in targets.values()))
+    fields = [field_of(numbers, name, role, times.wall, history) for role in ROLES for name in getattr(options, role)]
     for field in fields:
         if field.role == "static" and not is_constant(field.values, key):
             raise ReadError(
                 f"{quoted(field.name)} changes within a series, so it is not --static. Use --past or --known."
             )
     for name in (name for name in usable if name not in targets):
-        if options.resample or is_log:
+        if options.resample or is_log or counts:
             guess: Field | str = "columns that are not named as covariates, as the rows are combined (--past)"
         elif picked and not options.target:
             guess = "the other series (--series)"
         else:
-            guess = guess_field(numbers, name, key, times.wall)
+            guess = guess_field(numbers, name, key, times.wall, history)
         if isinstance(guess, Field) and (guess.role == "static" or not options.past):
             fields.append(guess)
             journal.note(f"Took as {'static' if guess.role == 'static' else 'past-only'} covariates", name)

@@ -4,18 +4,21 @@ import bz2
 import gzip
 import io
 import lzma
+import os
 import re
+import threading
 import warnings
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from tccast.core.errors import unknown
 from tccast.data.reading import limits
@@ -27,7 +30,15 @@ from tccast.data.reading.table import Table, cell_text, from_cells, from_frame
 from tccast.data.reading.vocabulary import SIDE_SHEET
 
 STREAMS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
+# What people take for a table, by how such a file starts.
+OTHER_KINDS = {
+    "a PDF": rb"\s*%PDF-",
+    "an image": rb"(?s)\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|BM.{4}\0{4}|RIFF.{4}WEBP|.{4}ftyp(hei|mif|avif)",
+    "a web page, JSON or XML": rb'(?i)(\xef\xbb\xbf)?\s*(<([?!]|html|head|body|meta|table|div|svg)|\{\s*"|\[\s*[\[{])',
+    "binary data": rb"(?!\xff\xfe|\xfe\xff)([^\x01-\x08\x0e-\x19]*[\x01-\x08\x0e-\x19]){4}",
+}
 DAMAGE = (OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, pa.ArrowException, CalamineError)
+_STDERR = threading.Lock()  # two threads that both redirected it could leave it redirected
 
 
 def from_file(path: Path, journal: Journal) -> Table:
@@ -40,6 +51,9 @@ def from_file(path: Path, journal: Journal) -> Table:
             return _from_parquet(data)
         if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             return _from_workbook(data, journal)
+        for name, start in OTHER_KINDS.items():
+            if re.match(start, data[:4096]):
+                raise ReadError(f"The file is {name}, not text in a table. Export the data as CSV, Excel or Parquet.")
         return from_text(data, journal)
     except DAMAGE as error:
         raise ReadError(
@@ -104,14 +118,19 @@ def _from_workbook(data: bytes, journal: Journal) -> Table:
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
 
     def cells(sheet: str, count: int | None = None) -> list[list[Any]]:
-        return workbook.get_sheet_by_name(sheet).to_python(skip_empty_area=False, nrows=count)
+        with _without_panic(sheet):
+            return workbook.get_sheet_by_name(sheet).to_python(skip_empty_area=False, nrows=count)
 
     def fullest() -> str:
-        main = [sheet for sheet in names if not SIDE_SHEET.equal(sheet)] or names
+        shown = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible] or names
+        main = [sheet for sheet in shown if not SIDE_SHEET.equal(sheet)] or shown
         sizes = {sheet: len(main) > 1 and _data_cells(cells(sheet, HEAD_ROWS)) for sheet in main}
         return next(sheet for sheet in main if 3 * sizes[sheet] >= max(sizes.values()))
 
-    names = workbook.sheet_names
+    sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    names = [sheet.name for sheet in sheets]
+    if not names:
+        raise ReadError("The workbook has no sheet of cells. Export the data again.")
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # about merged cells, unused here
         rows = cells(_choose(names, fullest, "sheet", journal))
     header = find_header([[cell_text(cell) for cell in row] for row in rows[:HEAD_ROWS]], journal)
@@ -119,6 +138,26 @@ def _from_workbook(data: bytes, journal: Journal) -> Table:
     limits.check_table(len(body), len(rows[0]))
     columns = map(from_cells, zip(*body, strict=True))
     return Table(dict(zip(header.named(len(rows[0])), columns, strict=True)), np.arange(len(body)) + header.body + 1)
+
+
+@contextmanager
+def _without_panic(sheet: str) -> Iterator[None]:
+    """On an impossible date, calamine prints a Rust panic and raises an exception that cannot be imported."""
+    with _STDERR, Path(os.devnull).open("wb") as nowhere:
+        stderr = os.dup(2)
+        try:
+            os.dup2(nowhere.fileno(), 2)
+            yield
+        except BaseException as error:
+            if type(error).__name__ != "PanicException":
+                raise
+            raise ReadError(
+                f"The sheet {quoted(sheet)} has a damaged cell ({error}). Look for a date that shows as ####, or "
+                "save the sheet as CSV."
+            ) from None
+        finally:
+            os.dup2(stderr, 2)
+            os.close(stderr)
 
 
 def _data_cells(rows: list[list[Any]]) -> int:

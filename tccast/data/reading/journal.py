@@ -26,7 +26,7 @@ class Journal:
 
     def note_rows(self, sentence: str, rows: np.ndarray) -> None:
         if len(rows):
-            self.note(f"{sentence}: row{'s' * (len(rows) > 1)} {words.listed(rows, 4)}.")
+            self.note(f"{sentence}: {'rows' if len(rows) > 1 else 'row'} {words.listed(rows, 4)}.")
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -37,7 +37,7 @@ SCALES = {"k": 1e3, "K": 1e3, "M": 1e6, "Mio": 1e6, "mn": 1e6, "B": 1e9, "bn": 1
 SIGNS = {0x2212: "-", 0x2013: "-", 0x2019: "'"}
 LEDGERS = ({"DR": -1, "CR": 1}, {"Dr": -1, "Cr": 1}, {"S": -1, "H": 1})  # debit and credit
 ACCOUNTING_ZERO = rf"{_CURRENCY} *-|- *{_CURRENCY}"
-SAMPLED_CELLS = 2000
+JUDGED_CELLS = 2000
 
 
 def is_marker(text: str) -> bool:
@@ -87,7 +87,7 @@ class Numbers:
 
     def is_empty(self, name: str) -> bool:
         parsed = self.parsed(name)
-        return parsed.is_numeric and bool(np.isnan(parsed.values).all())
+        return parsed.is_numeric and not parsed.unread and bool(np.isnan(parsed.values).all())
 
     def values(self, name: str, strict: bool) -> np.ndarray:
         """A column that is used. If `strict`, doubt stops the reading; otherwise it gives a gap and a note."""
@@ -120,44 +120,20 @@ class Numbers:
             if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
                 return Parsed(cells.cast(pa.float64(), safe=False).to_numpy())
             cells = cells.cast(pa.string())
-        try:
-            cells[:20].cast(pa.float64())  # a failure is slow, so find most of them early
-            values = cells.cast(pa.float64()).to_numpy()
-        except pa.ArrowInvalid:
-            return self._in_bulk(cells) or self._spelled(cells)
-        if not pc.any(pc.match_substring(cells, ".")).as_py():
+        values = _cast(cells)
+        if values is None:
+            # A long column with decimal commas is cast too, once its start has shown that they are decimal marks.
+            head = self._spelled(cells[:JUDGED_CELLS])
+            if len(cells) > JUDGED_CELLS and head.mark == "comma" and not head.doubt and not _has_point(cells):
+                values = _cast(pc.replace_substring(cells, ",", "."))
+            if values is not None:
+                return replace(head, values=values)
+            return self._spelled(cells) if len(cells) > JUDGED_CELLS else head
+        if not _has_point(cells):
             return Parsed(values)
         if self.options.decimal == "comma" or (self.options.decimal is None and _may_be_grouped(cells)):
             return self._spelled(cells)
         return Parsed(values, mark="point")
-
-    def _in_bulk(self, cells: pa.ChunkedArray) -> Parsed | None:
-        """Cells spelled like the first are converted at once. The slow path sees the rest, and a sample."""
-        if len(cells) < 10 * SAMPLED_CELLS or self.options.missing:
-            return None
-        head = self._spelled(cells[:SAMPLED_CELLS])
-        first = re.fullmatch(rf"-?({_CURRENCY} ?)?[\d.,]+( ?(?:%|{_CURRENCY}))?", cells[0].as_py() or "")
-        if not head.is_numeric or not first:
-            return None
-        before, after = (affix or "" for affix in first.groups())
-        group, point = ".," if head.mark == "comma" else ",."
-        digits = rf"(\d+|[1-9]\d{{0,2}}([{group}]\d{{3}})+)([{point}]\d+)?"
-        usual = pc.match_substring_regex(cells, f"^-?{re.escape(before)}{digits}{re.escape(after)}$").fill_null(False)
-        slow = ~usual.to_numpy()
-        odd = np.count_nonzero(slow) - cells.null_count
-        if 20 * odd > len(cells):
-            return None
-        slow[:: len(cells) // (SAMPLED_CELLS + 5 * odd)] = slow[:SAMPLED_CELLS] = True
-        rest = self._spelled(cells.filter(slow))
-        marked = rest.mark is None and pc.any(pc.match_substring_regex(cells, r"\d[.,]\d")).as_py()
-        if rest.doubt or rest.mark != head.mark or marked:
-            return None
-        plain = pc.if_else(usual, cells, None)
-        for old, new in ((before, ""), (after, ""), (group, ""), (point, ".")):
-            plain = pc.replace_substring(plain, old, new) if old != new else plain
-        values = plain.cast(pa.float64()).to_numpy().copy()
-        values[slow] = rest.values
-        return replace(rest, values=values, first_unread=int(np.flatnonzero(slow)[rest.first_unread]))
 
     def _spelled(self, cells: pa.ChunkedArray) -> Parsed:
         """The slow path, over the distinct cells."""
@@ -172,6 +148,11 @@ class Numbers:
         values = pa.array(plain.where(fits[mark or "point"])).cast(pa.float64()).to_numpy(zero_copy_only=False)
         factors, remarks = _affixes(parts["before"] + "#" + parts["after"])
         values = np.where(values == 0, 0.0, values * factors)
+        # A bound says little about the value, except that '<1' stands for a share that would be rounded to zero.
+        bounded = parts["before"].str.contains("<").to_numpy() & ~np.isnan(values)
+        values[bounded] = np.where(values[bounded] == 1, 0.5, np.nan)
+        if (values[bounded] == 0.5).any():
+            remarks.append("Read '<1' as 0.5 in")
         unread = np.isnan(values) & ~missing
         counts = np.bincount(codes, minlength=len(labels))
         if markers := [text for text in texts[missing] if text]:
@@ -180,8 +161,8 @@ class Numbers:
             example = "1.234,5" if mark == "comma" else "1,234.5"
             remarks.append(f"Read numbers with a decimal {mark}, as in {example} (--decimal), in")
         # A few stray numbers do not make a column of words numeric, nor does one word spoil a column of numbers.
-        readable = ~np.isnan(values)
-        is_numeric = counts[unread].sum() <= counts[readable].sum() or readable.sum() > 5 * unread.sum()
+        readable, worded = ~np.isnan(values), unread & ~bounded
+        is_numeric = counts[worded].sum() <= counts[readable].sum() or readable.sum() > 5 * worded.sum()
         first = int(unread[codes].argmax())
         return Parsed(values[codes], tuple(remarks), tuple(texts[unread][:100]), first, bool(is_numeric), mark, doubt)
 
@@ -213,6 +194,19 @@ class Numbers:
         texts = pd.Series([text for cells in columns for text in cells[:200].drop_null().to_pylist()], dtype=str)
         digits = _parts(texts.str.strip())["digits"]
         return _evident({mark: _fits(digits, mark) for mark in SPELLINGS})
+
+
+def _cast(cells: pa.ChunkedArray) -> np.ndarray | None:
+    """The values, if every cell is a plain number."""
+    try:
+        cells[:20].cast(pa.float64())  # a failure is slow, so find most of them early
+        return cells.cast(pa.float64()).to_numpy()
+    except pa.ArrowInvalid:
+        return None
+
+
+def _has_point(cells: pa.ChunkedArray) -> bool:
+    return bool(pc.any(pc.match_substring(cells, ".")).as_py())
 
 
 def _plain(texts: pd.Series) -> pd.Series:
@@ -260,10 +254,8 @@ def _affixes(frames: pd.Series) -> tuple[np.ndarray, list[str]]:
         scale = SCALES.get(suffix.upper() if is_scaled and after in ("m", "b") else suffix.rstrip("."))
         if "-" in frame or "(" in before:
             factors[code] = -1
-            remarks += ["Read numbers in brackets as negative in"] * ("(" in before)
-        if "<" in before:
-            factors[code] /= 2
-            remarks.append("Read values below a bound, such as <1, as half of it in")
+        if "(" in before:
+            remarks.append("Read numbers in brackets as negative in")
         if suffix in ledger:
             factors[code], suffix = ledger[suffix], ""
             remarks.append("Read debits as negative in")
@@ -281,5 +273,6 @@ def _affixes(frames: pd.Series) -> tuple[np.ndarray, list[str]]:
         # Beside 12% or 12 CR, a bare 12 is on another scale or of the other sign.
         fitting = ("",) if is_stray else (usual,) if usual in ("%", "CR", "DR") else (usual, "")
         factors[[unit not in fitting for unit in units]] = np.nan
-        remarks += [f"Dropped the unit {quoted(usual)} and kept the numbers as written in"] * (not is_stray)
+        if not is_stray:
+            remarks.append(f"Dropped the unit {quoted(usual)} and kept the numbers as written in")
     return factors[codes], list(dict.fromkeys(remarks))

@@ -11,12 +11,14 @@ from tccast.data.reading.dates import STAMP, Times, parse_dates, time_of_day
 from tccast.data.reading.errors import ReadError
 from tccast.data.reading.journal import Journal, listed, quoted
 from tccast.data.reading.table import Table, is_text
-from tccast.data.reading.vocabulary import PARTS, TIME, UNNAMED, month_number
+from tccast.data.reading.vocabulary import HOURS, PARTS, TIME, UNNAMED, month_number
+from tccast.data.reading.weeks import week_starts
 from tccast.data.reading.zones import counted_from_midnight
 
-RANGES = {"quarter": (1, 4), "month": (1, 12), "week": (1, 53), "yearday": (1, 366), "day": (1, 31)}
+RANGES = {"quarter": (1, 4), "month": (1, 12), "week": (0, 54), "yearday": (1, 366), "day": (1, 31)}
 RANGES |= {"hour": (0, 25), "minute": (0, 59), "second": (0, 59), "slot": (1, 288), "year": (1000, 2500)}
 QUARTER = r"(?i)(?:q|qtr|t) ?0?[1-4]"
+TIME_OF_DAY = r"(?i)(0 days |(1899-12-3\d|1900-01-01)[ t])?\d\d?([:h]\d\d.*|\.\d\d\.\d\d| ?[ap]m|h)"
 ROMAN = {"I": 1, "II": 2, "III": 3, "IV": 4}
 SPLIT_YEAR = r"^(?:FY ?)?(\d{4}) ?[-/–] ?(?:\d\d){1,2}$"
 
@@ -34,6 +36,20 @@ def part_of(table: Table, name: str) -> str | None:
         return "month"
     is_year = TIME.equal(name) and all(re.fullmatch(r"(19|20)\d\d", text) for text in sample)
     return next((part for part in named if fits(table, name, part)), "year" if is_year else None)
+
+
+def holds_clock(table: Table, name: str) -> bool:
+    """Whether the cells are times of day, or whole hours that run round the clock."""
+    sample = table.sample(name)
+    if 2 * sum(bool(re.fullmatch(TIME_OF_DAY, text)) for text in sample) > len(sample):
+        return fits(table, name, "hour")
+    if not sample or not all(text.isdigit() and len(text) < 3 for text in sample):
+        return False
+    codes, labels = table.encoded(name)
+    hours = _part_numbers(labels, "hour")
+    steps = np.diff(hours[codes]) % 24
+    is_round = set(range(1, 24)) <= set(hours) and np.isin(steps, (0, 1, 23)).mean() > 0.9
+    return bool(is_round and (0 in hours or HOURS.within(name)))  # 1 to 24 could as well number shops
 
 
 def fits(table: Table, name: str, part: str) -> bool:
@@ -97,6 +113,7 @@ def with_years(table: Table, name: str, journal: Journal) -> pa.ChunkedArray:
 
 def from_parts(table: Table, names: tuple[str, ...], journal: Journal) -> Times:
     named = {name: part_of(table, name) for name in names}
+    named |= {name: "hour" for name in names[1:] if not named[name] and holds_clock(table, name)}
     first = next((name for name in names if named[name] == "year"), None)
     by_year = first is not None or fits(table, names[0], "year")
     first = first or next((name for name in names if not named[name]), names[0])
@@ -113,7 +130,11 @@ def from_parts(table: Table, names: tuple[str, ...], journal: Journal) -> Times:
         year = _filled_down(table, first, "year")
         if "month" in numbers:
             year = _calendar_years(year, numbers["month"], table.sample(first)[0], journal)
-        times = Times(_days(year, numbers))
+        if "week" in numbers and not {"day", "yearday"} & set(numbers):
+            starts, split_weeks = week_starts(year, numbers["week"], journal)
+            times = Times(starts.astype(STAMP), split_weeks=split_weeks)
+        else:
+            times = Times(_days(year, numbers))
     else:
         times = parse_dates(table.columns[first], first, journal)
         if times.numbered or not set(parts) <= {"hour", "minute", "second", "slot"}:
@@ -154,7 +175,7 @@ def _filled_down(table: Table, name: str, part: str) -> np.ndarray:
 
 def _days(year: np.ndarray, parts: dict[str, np.ndarray]) -> np.ndarray:
     month = parts.get("month", 3 * parts.get("quarter", np.ones(1)) - 2)
-    if "day" not in parts and {"week", "yearday"} & set(parts):
+    if "day" not in parts and "yearday" in parts:
         month = np.ones(1)
     months = np.datetime64(0, "M") + (12 * (year - 1970) + month - 1).astype("timedelta64[M]")
     days = months.astype("datetime64[D]")
@@ -163,11 +184,6 @@ def _days(year: np.ndarray, parts: dict[str, np.ndarray]) -> np.ndarray:
         days = np.where(days.astype("datetime64[M]") == months, days, np.datetime64("NaT"))
     elif "yearday" in parts:
         days = days + (parts["yearday"] - 1).astype("timedelta64[D]")
-    elif "week" in parts:  # the first week holds 4 January, and starts on Monday unless only Sunday explains week 53
-        elapsed = (7 * parts["week"] - 7).astype("timedelta64[D]")
-        iso, us = (np.busday_offset(days + 3, 0, "backward", first) + elapsed for first in ("Mon", "Sun"))
-        strays = [np.count_nonzero((start + 3).astype("datetime64[Y]") > days) for start in (iso, us)]
-        days = us if strays[0] and not strays[1] else iso
     return days.astype(STAMP)
 
 

@@ -1,6 +1,6 @@
 """Which step of a regular grid each row belongs to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -12,8 +12,9 @@ from tccast.data.reading import limits
 from tccast.data.reading.errors import Ambiguous, ReadError
 from tccast.data.reading.frequency import WEEKDAYS, gaps, infer, parse_frequency, period_starts, seconds, snapped, ticks
 from tccast.data.reading.journal import Journal
+from tccast.data.reading.logs import is_open, omits_zeros, ordinary_silence, week_slots
 from tccast.data.reading.records import Records
-from tccast.data.reading.zones import COMMON, is_skipped, newest_first, on_timeline
+from tccast.data.reading.zones import COMMON, is_skipped, newest_first
 
 
 @dataclass(frozen=True)
@@ -23,9 +24,9 @@ class Placement:
     moments: np.ndarray  # for each row, before any rounding
     frequency: str | None = None
     zone: str | None = None
-    # After resampling: whether the rows were events, and else how many make a whole step.
-    events: bool = False
-    expected: np.ndarray | None = None
+    is_log: bool = False  # whether a row is an event, so that a step without one had none
+    adds_up: bool = False  # whether the rows of a step are known to be parts of its value
+    expected: np.ndarray | None = None  # [keys, steps]: how many rows of regular data make a whole resampled step
     partial: tuple[int, ...] = ()  # the first or last step, if the data covers only a part of it
 
     def grid(self, first: int) -> Grid:
@@ -35,6 +36,33 @@ class Placement:
 
     def stamp(self, step: int) -> pd.Timestamp:
         return self.stamps[step].tz_localize("UTC").tz_convert(self.zone) if self.zone else self.stamps[step]
+
+
+class Cells:
+    """The cell of a [keys, steps] array that each row falls in."""
+
+    def __init__(self, records: Records, placement: Placement) -> None:
+        self.shape = (len(records.keys), len(placement.stamps))
+        self.flat = records.key.astype(np.int64) * self.shape[1] + placement.step
+        self.present = np.zeros(self.shape, bool)
+        self.present.ravel()[self.flat] = True
+        self.repeats = len(self.flat) - np.count_nonzero(self.present)
+        if self.repeats:
+            rows = np.arange(len(self.flat))[:: -1 if newest_first(placement.moments) else 1]
+            self.in_time = rows[np.argsort(placement.moments[rows], kind="stable")]
+
+    def spread(self, values: np.ndarray, rule: str | None) -> np.ndarray:
+        cells = np.full(self.present.size, np.nan)
+        if self.repeats:
+            groups = pd.Series(values[self.in_time]).groupby(self.flat[self.in_time], sort=False)
+            merged = groups.sum(min_count=1) if rule == "sum" else groups.agg(rule)
+            cells[merged.index] = merged.to_numpy()
+        else:
+            cells[self.flat] = values
+        return cells.reshape(self.shape)
+
+    def count(self, rows: np.ndarray | slice) -> np.ndarray:
+        return np.bincount(self.flat[rows], minlength=self.present.size).reshape(self.shape)
 
 
 def without_placeholders(records: Records, journal: Journal) -> Records:
@@ -58,16 +86,30 @@ def without_placeholders(records: Records, journal: Journal) -> Records:
     return records.take(~void)
 
 
+def without_copies(records: Records, journal: Journal) -> Records:
+    """Rows that come twice are copies if they always agree, and chance cannot explain that."""
+    options, (repeats, firsts) = journal.options, records.repeats
+    if not len(repeats) or records.lists_events or (options.duplicates and not options.resample):
+        return records
+    columns = records.targets.values()
+    if not all(np.array_equal(column[repeats], column[firsts], equal_nan=True) for column in columns):
+        return records
+    chance = min((pd.Series(column).value_counts(normalize=True, dropna=False) ** 2).sum() for column in columns)
+    if chance ** len(repeats) > 0.1:
+        return records
+    journal.note(f"Left out {counted(len(repeats), 'row')} with exact copies of an earlier row's time and values.")
+    return records.take(np.delete(np.arange(len(records.key)), repeats))
+
+
 def place(records: Records, journal: Journal) -> Placement:
-    options = journal.options
-    if newest_first(records.times.wall):
-        journal.note("Sorted the rows, which came newest first.")
+    """The times of `records` are on one timeline."""
+    options, moments = journal.options, records.times.wall
     if records.times.numbered:
         if options.resample or options.frequency:
             raise ReadError("--resample and --frequency need dates, but the steps are numbered. Check --time.")
-        return _numbered(records.times.wall, journal)
-    moments, zone = on_timeline(records.times, records.key, journal)
-    codes, found = pd.factorize(moments, sort=True)
+        return replace(_numbered(moments, journal), is_log=len(records.repeats[0]) > 0.3 * len(moments))
+    weekly = None if options.resample else records.times.split_weeks
+    codes, found = pd.factorize(_whole_weeks(moments, weekly, journal) if weekly else moments, sort=True)
     stamps = pd.DatetimeIndex(found).as_unit("us")
     if len(stamps) < 2:
         raise ReadError(f"Every row has the time {stamps[0]}, and a series needs more. Check --time.")
@@ -75,8 +117,9 @@ def place(records: Records, journal: Journal) -> Placement:
     if frequency and frequency.endswith("W"):
         frequency += f"-{WEEKDAYS[np.bincount(stamps.day_of_week).argmax()]}"
     if options.resample:
-        return _resampled(records, stamps, codes, moments, frequency, zone, journal)
-    if frequency is None and (options.absent or options.duplicates) and stamps.is_normalized:
+        return _resampled(records, stamps, codes, frequency, journal)
+    has_orders = records.lists_events or omits_zeros(records, stamps, codes, frequency)
+    if frequency is None and (has_orders or options.absent or options.duplicates) and stamps.is_normalized:
         frequency = "D"
     if frequency is None:
         raise _irregular(stamps, codes, records.rows)
@@ -84,7 +127,18 @@ def place(records: Records, journal: Journal) -> Placement:
     if not options.frequency:
         _refuse_stray(stamps, codes, records.rows)
     journal.settle(frequency=frequency)
-    return Placement(steps[codes], grid, moments, frequency, zone)
+    is_log = has_orders or len(records.repeats[0]) > 0.3 * len(codes)
+    adds_up = has_orders or bool(weekly and not len(records.repeats[0]))
+    return Placement(steps[codes], grid, moments, frequency, records.times.zone, is_log, adds_up)
+
+
+def _whole_weeks(days: np.ndarray, frequency: str, journal: Journal) -> np.ndarray:
+    """The part of a week that lies after New Year joins the part before it."""
+    starts = np.busday_offset(days.astype("datetime64[D]"), 0, "backward", frequency[2:].title())
+    journal.note("Joined the two parts of each week that crosses New Year.")
+    if (starts.max() + 6).astype("datetime64[Y]") > days.max().astype("datetime64[Y]"):
+        journal.note(f"The last week, from {starts.max()}, holds only its days before New Year.")
+    return starts.astype(days.dtype)
 
 
 def _numbered(numbers: np.ndarray, journal: Journal) -> Placement:
@@ -159,9 +213,7 @@ def _resampled(
     records: Records,
     stamps: pd.DatetimeIndex,
     codes: np.ndarray,
-    moments: np.ndarray,
     source: str | None,
-    zone: str | None,
     journal: Journal,
 ) -> Placement:
     """Each step is named after the start of its period."""
@@ -170,23 +222,37 @@ def _resampled(
     if frequency.lstrip("0123456789")[:2] in ("QE", "YE"):
         raise ReadError("--resample names periods by their start. Use Q or Y, or an anchor such as YS-APR.")
     starts = period_starts(stamps, frequency)
-    steps = starts.searchsorted(stamps, "right") - 1
-    repeats = pd.Series(records.key.astype(np.int64) * len(stamps) + codes).duplicated().mean()
     if source and seconds(source) > 1.1 * seconds(frequency) and len(stamps) > 10:
         raise ReadError(f"--resample {frequency} is finer than the data, whose step is {source}. Choose a longer one.")
-    events = (
-        source is None or repeats > 0.05 or (seconds(source) < DAY and (gaps(stamps) == seconds(source)).mean() < 0.7)
+    is_log = (
+        source is None
+        or records.lists_events
+        or len(records.repeats[0]) > 0.05 * len(codes)
+        or (seconds(source) < DAY and (gaps(stamps) == seconds(source)).mean() < 0.7)
+        or omits_zeros(records, stamps, codes, source)
     )
     journal.note(f"Resampled to {Grid(frequency=frequency).label} steps, each named after its start (--resample).")
-    fine = "D" if events or source is None else source
+    steps = (starts.searchsorted(stamps, "right") - 1)[codes]
+    placement = Placement(steps, starts[:-1], records.times.wall, frequency, records.times.zone, is_log, adds_up=True)
+    fine = "D" if source is None or (is_log and seconds(source) <= DAY) else source
     if seconds(fine) >= seconds(frequency) or (fine[0] == "W" and frequency[0] != "W"):
-        return Placement(steps[codes], starts[:-1], moments, frequency, zone, events)
-    # The finer steps that each period would hold if the data ran on in both directions.
-    inner = snapped(stamps[[0, -1]], fine) if events or seconds(fine) >= DAY else stamps[[0, -1]]
-    before = pd.date_range(end=inner[0], periods=int(seconds(frequency) / seconds(fine) * 1.2) + 2, freq=fine)
+        return placement
+    # The finer steps that the periods would hold if the data ran on in both directions.
+    seen = snapped(stamps, fine) if seconds(fine) >= DAY else stamps
+    before = pd.date_range(end=seen[0], periods=int(seconds(frequency) / seconds(fine) * 1.2) + 2, freq=fine)
     whole = ticks(before[0], starts[-1], fine)
-    expected = np.diff(whole.searchsorted(starts))
-    early = ((whole >= starts[0]) & (whole < inner[0])).any()
-    late = ((whole > inner[1]) & (whole < starts[-1])).any()
-    partial = (0,) * bool(early) + (len(expected) - 1,) * bool(late)
-    return Placement(steps[codes], starts[:-1], moments, frequency, zone, events, None if events else expected, partial)
+    whole = whole[(whole >= starts[0]) & (whole < starts[-1]) & is_open(whole, seen, fine)]
+    places = np.unique(whole.searchsorted(seen))
+    silences = np.diff(places[places < len(whole) / 2]) - 1  # early ones, so that scored rows do not decide
+    allowed = ordinary_silence(silences, len(whole) // (len(starts) - 1)) if is_log else 0
+    uncovered = {0: places[0], len(starts) - 2: np.count_nonzero(whole > seen[-1])}
+    placement = replace(placement, partial=tuple(step for step, count in uncovered.items() if count > allowed))
+    if is_log:
+        return placement
+    slots = week_slots(whole, seen, fine)
+    per_slot = np.zeros((slots.max() + 1, len(starts) - 1))
+    np.add.at(per_slot, (slots, starts.searchsorted(whole, "right") - 1), 1)
+    opens = np.zeros((len(records.keys), len(per_slot)), bool)
+    opens[records.key, week_slots(seen, seen, fine)[codes]] = True
+    opens[np.bincount(records.key, minlength=len(opens)) < 2 * opens.sum(axis=1)] = True  # too new to show its week
+    return replace(placement, expected=opens @ per_slot)

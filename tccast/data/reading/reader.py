@@ -6,19 +6,23 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
+from tccast.core import words
 from tccast.core.dataset import About, Dataset
 from tccast.core.errors import InputError
 from tccast.data.options import ReadOptions
 from tccast.data.reading.across import from_across
 from tccast.data.reading.assembly import assemble
+from tccast.data.reading.covariates import without_idle_covariates
 from tccast.data.reading.down import from_down
 from tccast.data.reading.errors import ReadError
 from tccast.data.reading.files import from_file
 from tccast.data.reading.journal import Journal, quoted
 from tccast.data.reading.layouts import find_layout, unfolded
 from tccast.data.reading.neighbours import first_table
-from tccast.data.reading.placement import place, without_placeholders
+from tccast.data.reading.placement import place, without_copies, without_placeholders
 from tccast.data.reading.table import from_frame
+from tccast.data.reading.totals import without_totals
+from tccast.data.reading.zones import on_timeline
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,6 @@ def read(source: Path | pd.DataFrame, options: ReadOptions, title: str | None = 
     journal, preview = Journal(options), None
     columns: tuple[str, ...] = ()
     try:
-        _settle_country(journal)
         table = from_frame(source) if isinstance(source, pd.DataFrame) else from_file(source, journal)
         if not len(table) or not table.columns:
             raise ReadError("The table has no rows of data. Export the data again.")
@@ -50,7 +53,11 @@ def read(source: Path | pd.DataFrame, options: ReadOptions, title: str | None = 
         del table  # the raw cells take as much memory as the result
         pa.default_memory_pool().release_unused()
         records = without_placeholders(records, journal)
+        records = replace(records, times=on_timeline(records.times, records.key, journal))
+        records = without_copies(records, journal)
         dataset = assemble(records, place(records, journal), journal)
+        dataset = without_totals(dataset, records, journal)
+        dataset = _with_holidays(without_idle_covariates(dataset, journal), journal)
     except InputError as error:
         failure = error if isinstance(error, ReadError) else ReadError(str(error))
         failure.columns, failure.sheets, failure.preview = columns, journal.sheets, preview
@@ -61,11 +68,20 @@ def read(source: Path | pd.DataFrame, options: ReadOptions, title: str | None = 
     return Reading(replace(dataset, about=about), journal.settled, records.preview, columns, journal.sheets)
 
 
-def _settle_country(journal: Journal) -> None:
-    if journal.options.country is not None:
-        import holidays
+def _with_holidays(dataset: Dataset, journal: Journal) -> Dataset:
+    if journal.options.country is None:
+        return dataset
+    import holidays
 
-        country = journal.options.country.strip().upper()
-        if country not in holidays.list_supported_countries():
-            raise ReadError(f"--country {quoted(country)} has no known holidays. Give an ISO code such as FR or US.")
-        journal.settle(country=country)
+    country = journal.options.country.strip().upper()
+    if country not in holidays.list_supported_countries():
+        raise ReadError(f"--country {quoted(country)} has no known holidays. Give an ISO code such as FR or US.")
+    journal.settle(country=country)
+    if dataset.grid.frequency is None:
+        journal.note(f"Left out the holidays of {country}, as the steps have no dates (--country).")
+        return dataset
+    years = range(dataset.stamps[0].year, dataset.stamps[-1].year + 1)
+    covered = {day.year for day in holidays.country_holidays(country, years=years)}
+    if lacking := [year for year in years if year not in covered]:
+        journal.note(f"No public holidays of {country} are known for {words.listed(lacking, 4)} (--country).")
+    return replace(dataset, country=country) if covered else dataset

@@ -1,6 +1,7 @@
 """What every layout is brought to before it is put on a grid."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 
 from tccast.core.dataset import Role
 from tccast.data.reading.dates import Times
+from tccast.data.reading.table import combined
 
 JOINER = " / "
 
@@ -35,6 +37,7 @@ class Records:
     fields: tuple[Field, ...] = ()
     traits: tuple[Field, ...] = ()  # static covariates that already have one entry a series
     measure: str = ""  # what the targets measure, if they all measure the same
+    lists_events: bool = False  # whether the rows are counted, or carry order numbers
 
     def take(self, kept: np.ndarray) -> Self:
         return replace(
@@ -45,6 +48,17 @@ class Records:
             targets={name: values[kept] for name, values in self.targets.items()},
             fields=tuple(replace(field, values=field.values[kept]) for field in self.fields),
         )
+
+    @cached_property
+    def repeats(self) -> tuple[np.ndarray, np.ndarray]:
+        """The rows that have the series and time of an earlier row, and for each the first such row."""
+        key, time = np.diff(self.key), self.times.wall
+        later, same = time[1:] > time[:-1], time[1:] == time[:-1]
+        if ((key > 0) | ((key == 0) & later)).all() or (later | (same & (key > 0))).all():  # sorted, so no search
+            return np.zeros(0, int), np.zeros(0, int)
+        groups = combined([self.key, pd.factorize(time)[0]])
+        is_repeat = pd.Series(groups).duplicated().to_numpy()
+        return np.flatnonzero(is_repeat), np.flatnonzero(~is_repeat)[groups[is_repeat]]
 
     @property
     def series(self) -> tuple[str, ...]:

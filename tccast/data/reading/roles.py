@@ -7,12 +7,25 @@ import pandas as pd
 
 from tccast.core.dataset import Role
 from tccast.data.reading.errors import ReadError
-from tccast.data.reading.journal import Journal, listed, quoted
+from tccast.data.reading.journal import listed, quoted
 from tccast.data.reading.numbers import Numbers, is_marker
 from tccast.data.reading.records import Field
 from tccast.data.reading.sentinels import without_codes
 from tccast.data.reading.timing import holds_dates
-from tccast.data.reading.vocabulary import CALENDAR, KEY, PLACE, REMARK, ROW_NUMBER, SWITCH, UNNAMED, VALUES, words
+from tccast.data.reading.vocabulary import (
+    CALENDAR,
+    KEY,
+    ORDER_NUMBER,
+    PLACE,
+    PRICE,
+    REMARK,
+    ROW_NUMBER,
+    SOLD,
+    SWITCH,
+    UNNAMED,
+    VALUES,
+    words,
+)
 
 MOST_CATEGORIES = 200
 SHARED = ({"id", "static"}, {"time", "known"}, {"time", "past"})  # the roles that one column can combine
@@ -21,7 +34,7 @@ SHARED = ({"id", "static"}, {"time", "known"}, {"time", "past"})  # the roles th
 def unusable(numbers: Numbers, name: str) -> str | None:
     """Why a column is neither a series nor a covariate, unless the user says so."""
     if numbers.is_empty(name):
-        return "empty columns"
+        return None if is_ticked(numbers, name) else "empty columns"
     if CALENDAR.equal(name):
         return "parts of the calendar"
     if not numbers.is_numeric(name):
@@ -33,36 +46,93 @@ def unusable(numbers: Numbers, name: str) -> str | None:
         is_index = has_header and words(name) in ("column 1", "unnamed 0", "index level 0")
         if is_index or np.count_nonzero(np.abs(np.diff(values)) == 1) > 0.8 * (len(values) - 1):
             return "row numbers"
-    if KEY.within(name) and not (values % 1 > 0).any() and not UNNAMED.equal(name):
+    if (KEY.within(name) or ORDER_NUMBER.equal(name)) and not (values % 1 > 0).any() and not UNNAMED.equal(name):
         return "identifiers"
     return "remarks" if REMARK.equal(name) else None
 
 
-def guess_targets(numbers: Numbers, usable: Sequence[str], is_long: bool, journal: Journal) -> tuple[str, ...]:
-    numeric = [name for name in usable if numbers.is_numeric(name)]
-    numeric = [name for name in numeric if not PLACE.equal(name) and not _is_switch(numbers, name)] or numeric
-    for family in VALUES if is_long else VALUES[:1]:
-        if len(obvious := [name for name in numeric if family.equal(name)]) == 1:
-            if len(numeric) > 1:
-                journal.note(f"Took {quoted(obvious[0])} as the column to forecast (--target).")
-            return tuple(obvious)
-    return tuple(numeric)
+def guess_targets(numbers: Numbers, usable: Sequence[str], key: np.ndarray, is_long: bool) -> tuple[str, ...]:
+    numeric = [name for name in usable if numbers.is_numeric(name) and not is_ticked(numbers, name)]
+    measures = [name for name in numeric if not PLACE.equal(name)] or numeric
+    measures = _without_drivers(numbers, measures, key, is_long) or measures
+    obvious = ([name for name in measures if family.equal(name)] for family in (VALUES if is_long else VALUES[:1]))
+    targets = next((names for names in obvious if len(names) == 1), measures)
+    if len(targets) == 1 < len(numeric):
+        numbers.journal.note(f"Took {quoted(targets[0])} as the column to forecast (--target).")
+    return tuple(targets)
 
 
-def _is_switch(numbers: Numbers, name: str) -> bool:
-    values = numbers.parsed(name).values
-    return SWITCH.within(name) and bool(np.isin(values[~np.isnan(values)], (0, 1)).all())
+def _without_drivers(numbers: Numbers, names: list[str], key: np.ndarray, is_long: bool) -> list[str]:
+    """Flags and prices explain sales, and are not forecast with them."""
+    if len(names) < 2:
+        return names
+    columns = {name: numbers.parsed(name).values for name in names}
+    flags = {name for name in names if _is_flag(columns[name], name)}
+    has_sales = any(SOLD.within(name) and not PRICE.within(name) for name in names)
+    # Where each column is a product, a slow seller looks like a flag.
+    others = (np.nan_to_num(columns[name]) for name in names if name not in flags)
+    if not (is_long or has_sales) and any((values == 0).mean() > 0.3 for values in others):
+        flags = set(filter(SWITCH.within, flags))
+    prices = {name for name in names if has_sales and PRICE.within(name)}
+    if is_long or has_sales:
+        prices |= {name for name in names if not SOLD.within(name) and _is_set(columns[name][key == key[0]])}
+    return [name for name in names if name not in flags | prices or SOLD.equal(name)]
 
 
-def field_of(numbers: Numbers, name: str, role: Role, when: np.ndarray) -> Field:
-    if numbers.is_numeric(name):
-        return Field(name, role, without_codes(numbers.values(name, False), when, name, numbers.journal, strict=False))
+def _is_flag(values: np.ndarray, name: str) -> bool:
+    filled = values[~np.isnan(values)]
+    is_binary = ((filled == 0) | (filled == 1)).all() and (0 < filled.sum() < len(values) or SWITCH.within(name))
+    return bool(is_binary or _blank_is_off(values, name))
+
+
+def _is_set(values: np.ndarray) -> bool:
+    """Whether a value is never zero and mostly stays as it is, like a price and unlike a measurement."""
+    return bool(len(values) >= 20 and (values > 0).all() and (np.diff(values) == 0).mean() > 0.7)
+
+
+def is_ticked(numbers: Numbers, name: str) -> bool:
+    """Whether a column holds x or nothing. Among numbers, an x marks a missing value."""
+    if not numbers.is_empty(name):
+        return False
+    labels = set(numbers.table.encoded(name)[1].str.lower()) - set(map(str.lower, numbers.options.missing))
+    return "x" in labels and len(labels) > 1
+
+
+def _blank_is_off(values: np.ndarray, name: str) -> bool:
+    """Whether numbers are written only where they apply, as with 1 or -20% on the days of a promotion."""
+    filled = values[~np.isnan(values)]
+    if not 0 < len(filled) < len(values) or (filled == 0).any():
+        return False
+    levels = np.unique(filled)
+    if list(levels) == [1]:
+        return True
+    # Other columns with blanks hold measurements, or prices that are noted now and then.
+    is_rare = len(filled) < 0.8 * len(values) and (len(levels) == 1 or SWITCH.within(name))
+    is_cut = levels.max() < 0 and len(levels) <= len(filled) / 3
+    return bool(is_rare or (is_cut and len(filled) < len(values) / 2))
+
+
+def field_of(numbers: Numbers, name: str, role: Role, when: np.ndarray, history: np.ndarray | None = None) -> Field:
+    """`history` marks the rows that have a target value. Where those leave cells blank, a blank can mean 'off'."""
+    journal, may_be_flag = numbers.journal, history is not None and role != "static"
+    if numbers.is_numeric(name) and not is_ticked(numbers, name):
+        cells = numbers.values(name, False)
+        values = without_codes(cells, when, name, journal, strict=False)
+        if may_be_flag and _blank_is_off(cells[history], name):
+            journal.note("Read blank cells as 0 in", name)
+            values = np.where(np.isnan(cells), 0, values)
+        return Field(name, role, values)
     codes, labels = numbers.table.encoded(name)
     # 'None' and 'NA' are real categories as often as not.
-    absent = np.array(
-        [label in ("", *numbers.options.missing) or (is_marker(label) and not label.isalpha()) for label in labels]
-    )
-    return Field(name, role, np.where(absent, np.nan, np.arange(len(labels)))[codes], tuple(labels))
+    blank = np.array([is_marker(label) and not label.isalpha() for label in labels])
+    missing = labels.isin(numbers.options.missing)
+    spellings = labels[~blank & ~missing].str.lower().nunique()
+    if may_be_flag and (blank & ~missing)[codes[history]].mean() > (0 if spellings == 1 else 0.2):
+        journal.note("Read blank cells as 'none' in", name)
+        places = np.ones(len(labels)) if spellings == 1 else np.arange(len(labels)) + 1.0
+        categories = ("", *(labels[~blank & ~missing] if spellings == 1 else labels))
+        return Field(name, role, np.where(missing, np.nan, np.where(blank, 0, places))[codes], categories)
+    return Field(name, role, np.where(blank | missing, np.nan, np.arange(len(labels)))[codes], tuple(labels))
 
 
 def is_trait(numbers: Numbers, name: str, series: int) -> bool:
@@ -80,9 +150,9 @@ def is_constant(values: np.ndarray, key: np.ndarray) -> bool:
     return bool((values == one[key])[seen].all())
 
 
-def guess_field(numbers: Numbers, name: str, key: np.ndarray, when: np.ndarray) -> Field | str:
+def guess_field(numbers: Numbers, name: str, key: np.ndarray, when: np.ndarray, history: np.ndarray) -> Field | str:
     """A column as a covariate, or why it is none."""
-    numeric = numbers.is_numeric(name)
+    numeric = numbers.is_numeric(name) and not is_ticked(numbers, name)
     if numeric and numbers.parsed(name).doubt:
         return "numbers with an unclear decimal mark (--decimal)"
     values = numbers.parsed(name).values if numeric else numbers.table.encoded(name)[0].astype(float)
@@ -95,7 +165,7 @@ def guess_field(numbers: Numbers, name: str, key: np.ndarray, when: np.ndarray) 
         return "other names of the series"
     if not numeric and len(pd.unique(values)) > min(MOST_CATEGORIES, len(values) / 2):
         return "free text"
-    return field_of(numbers, name, "past", when)
+    return field_of(numbers, name, "past", when, history)
 
 
 def refuse_overlap(roles: dict[str, tuple[str, ...]]) -> None:
@@ -109,5 +179,5 @@ def refuse_overlap(roles: dict[str, tuple[str, ...]]) -> None:
 def no_target(columns: Sequence[str]) -> ReadError:
     return ReadError(
         f"No column of numbers to forecast was found among {listed(columns, 12)}. Name one with --target, check "
-        "--header-row and --delimiter, or count the rows of each day with --resample D."
+        "--header-row and --delimiter, or count the rows of each day with --duplicates count."
     )

@@ -1,7 +1,5 @@
 """Numbers that stand for 'missing'."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -15,7 +13,7 @@ NINES = [
     for decimals in range(5)
     if whole + decimals >= (2 if sign < 0 else 3) and (sign < 0 or whole > 1)
 ]
-# These are ordinary numbers too, so they must come three times.
+# These are ordinary numbers too, so a target is questioned only when one comes three times.
 OTHERS = [-1, -9, -32767, -32768, 32767, 65535]
 OTHERS += [-digit * 10**zeros for digit in range(1, 10) for zeros in range(2, 7)]
 OTHERS += [-int(digit * length) for digit in "78" for length in range(3, 7)]
@@ -29,7 +27,7 @@ def without_codes(values: np.ndarray, when: np.ndarray, name: str, journal: Jour
         for code in pd.to_numeric([text.replace(",", ".") for text in options.missing], errors="coerce"):
             values = _gapped(values, values == code, f"Read {code:g} as a gap (--missing) in", name, journal)
     values = _gapped(values, np.isinf(values), "Read infinite values as gaps in", name, journal)
-    for code, since in _suspects(values, when).items():
+    for code in _suspects(values, when, 3 if strict else 1):
         if strict and options.sentinels is None:
             raise Ambiguous(
                 f"{quoted(name)} holds {code:g} in {int((values == code).sum()):,} of its rows, apart from its "
@@ -40,13 +38,11 @@ def without_codes(values: np.ndarray, when: np.ndarray, name: str, journal: Jour
             )
         if options.sentinels == "keep":
             journal.note(f"Kept {code:g} as a value (--sentinels) in", name)
-            continue
-        hits, remark = values == code, f"Read {code:g} as a code for missing (--sentinels) in"
-        if options.sentinels is None and since is not None:  # or late rows would decide how earlier ones are read
-            hits, remark = hits & (when >= since), f"From its third time on, read {code:g} as a gap (--sentinels) in"
         else:
             journal.settle(sentinels="gap")
-        values = _gapped(values, hits, remark, name, journal)
+            values = _gapped(
+                values, values == code, f"Read {code:g} as a code for missing (--sentinels) in", name, journal
+            )
     return values
 
 
@@ -57,21 +53,21 @@ def _gapped(values: np.ndarray, hits: np.ndarray, remark: str, name: str, journa
     return np.where(hits, np.nan, values)
 
 
-def _suspects(values: np.ndarray, when: np.ndarray) -> dict[float, Any]:
-    """Codes that stand apart from the other values, with the time of the third where that was needed and came late.
+def _suspects(values: np.ndarray, when: np.ndarray, repeats: int) -> list[float]:
+    """Codes that stand apart from the other values. One that is not all nines must come `repeats` times.
 
-    Each is compared with the first half of the data, or with all up to its appearance if that is later, so that
-    the rows that are scored cannot change how the earlier ones are read.
+    Each is compared with the first half of the data, or with all up to its appearance if that is later. So where
+    one appearance is enough, the rows that are scored cannot change how the earlier ones are read.
     """
     possible = CODES[(np.fmin.reduce(values, None) <= CODES) & (np.fmax.reduce(values, None) >= CODES)]
     found = np.unique(values[np.isin(values, possible)])
     if not len(found):
-        return {}
+        return []
     half, when = when.min() + (when.max() - when.min()) / 2, np.broadcast_to(when, values.shape)
     ordinary = ~np.isnan(values) & ~np.isin(values, np.intersect1d(found, NINES))
-    suspects = {}
+    suspects = []
     for code in found:
-        hits, needed = values == code, 1 if code in NINES else 3
+        hits, needed = values == code, 1 if code in NINES else repeats
         if np.count_nonzero(hits) < needed:
             continue
         shown = np.sort(when[hits])[needed - 1]
@@ -80,7 +76,7 @@ def _suspects(values: np.ndarray, when: np.ndarray) -> dict[float, Any]:
         if len(rest) < 3:
             rest = values[ordinary & ~hits]
         if len(rest) >= 3 and _stands_apart(code, int((hits & early).sum()), rest):
-            suspects[float(code)] = shown if needed > 1 and shown > half else None
+            suspects.append(float(code))
     return suspects
 
 
@@ -88,4 +84,4 @@ def _stands_apart(code: float, count: int, rest: np.ndarray) -> bool:
     low, high = rest.min(), rest.max()
     if code in (-1, -9):  # a return of one item is a real -1 among small counts
         return bool(0 <= low < high and count > (rest <= 1 - code).sum())
-    return bool(low < high and (max(low - code, code - high) > high - low or code < 0 <= low))
+    return bool(code < 0 <= low or max(low - code, code - high) > high - low > 0)

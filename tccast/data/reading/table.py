@@ -110,6 +110,14 @@ def encode(cells: pa.ChunkedArray) -> tuple[np.ndarray, pd.Index]:
     return merged.astype(np.int32)[codes], names
 
 
+def combined(codes: list[np.ndarray]) -> np.ndarray:
+    """One code for each combination, numbered in order of appearance."""
+    together = codes[0]
+    for more in codes[1:]:
+        together = pd.factorize(together.astype(np.int64) * (int(more.max()) + 1) + more)[0]
+    return together
+
+
 def as_labels(cells: pa.ChunkedArray) -> pd.Series:
     if not is_text(cells):
         return pd.Series([cell_text(cell) for cell in cells.to_pylist()], dtype=str)

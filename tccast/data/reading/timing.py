@@ -10,9 +10,9 @@ from tccast.data.reading.dates import Times, is_date, parse_dates
 from tccast.data.reading.errors import Ambiguous, ReadError
 from tccast.data.reading.header import kind
 from tccast.data.reading.journal import Journal, listed, quoted
-from tccast.data.reading.parts import fits, from_parts, has_bare_periods, part_of, with_years
-from tccast.data.reading.table import Table, is_text
-from tccast.data.reading.vocabulary import DATE, PARTS, SIDE_DATE, STEP, TIME, TOTAL, UNNAMED
+from tccast.data.reading.parts import fits, from_parts, has_bare_periods, holds_clock, part_of, with_years
+from tccast.data.reading.table import Table, combined, is_text
+from tccast.data.reading.vocabulary import DATE, KEY, PARTS, SIDE_DATE, STEP, TIME, TOTAL, UNNAMED
 
 CHAINS = (("month", "day"), ("yearday",), ("week",), ("quarter",))
 SEARCHED_COLUMNS = 40
@@ -43,7 +43,7 @@ def find_time(table: Table, journal: Journal) -> tuple[str, ...]:
     if not found:
         _refuse_unread_time(table, names)
     elif len(found) > 1 or found[0] in dates or DATE.within(found[0]):
-        found += _clock_columns(table, found, parts)
+        found += _clock_columns(table, found, parts, names, options.id)
     return tuple(found)
 
 
@@ -146,7 +146,9 @@ def _longest_chain(table: Table, parts: dict[str, str]) -> list[str]:
     return max(chains, key=lambda names: combined([table.encoded(name)[0] for name in names]).max(), default=[])
 
 
-def _clock_columns(table: Table, found: list[str], parts: dict[str, str]) -> list[str]:
+def _clock_columns(
+    table: Table, found: list[str], parts: dict[str, str], free: list[str], ids: tuple[str, ...]
+) -> list[str]:
     """Hours and minutes join a day only if they tell its rows apart."""
     if len(found) > 1 and found[-1] not in (parts.get("day"), parts.get("yearday")):
         return []
@@ -155,20 +157,26 @@ def _clock_columns(table: Table, found: list[str], parts: dict[str, str]) -> lis
     timed = any(
         re.search(r"\d:\d\d", text.replace("00:00:00", "").replace("00:00", "")) for text in table.sample(found[0])
     )
-    if not names or timed:
+    if timed:
         return []
     days = combined([table.encoded(name)[0] for name in found])
+    if not names:
+        return _unnamed_clock(table, days, [name for name in free if name not in found], ids)
     stamps = combined([days, *(table.encoded(name)[0] for name in names)])
     is_slot = "hour" not in parts
     return names if stamps.max() + 1 > (20 if is_slot else 1.5) * (days.max() + 1) or days.max() == 0 else []
 
 
-def combined(codes: list[np.ndarray]) -> np.ndarray:
-    """One code for each combination, numbered in order of appearance."""
-    together = codes[0]
-    for more in codes[1:]:
-        together = pd.factorize(together.astype(np.int64) * (int(more.max()) + 1) + more)[0]
-    return together
+def _unnamed_clock(table: Table, days: np.ndarray, free: list[str], ids: tuple[str, ...]) -> list[str]:
+    """A column of times of day under any name. Durations and opening times tell no more apart than the keys do."""
+    clocks = [name for name in free if holds_clock(table, name)]
+    if not clocks:
+        return []
+    clock = min(clocks, key=SIDE_DATE.within)
+    labels = [name for name in free if KEY.within(name) or "text" in map(kind, table.sample(name))]
+    keys = [table.encoded(name)[0] for name in (*ids, *labels) if name not in clocks]
+    groups = combined([days, *(codes for codes in keys if 5 * codes.max() < len(table))])
+    return [clock] if combined([groups, table.encoded(clock)[0]]).max() + 1 > 1.5 * (groups.max() + 1) else []
 
 
 def read_times(table: Table, names: tuple[str, ...], journal: Journal) -> Times:

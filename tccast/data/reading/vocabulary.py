@@ -46,6 +46,7 @@ _PARTS = {
     "slot": "period|periode|periodo|(?:settlement|trading) period|interval|slot",
 }
 PARTS = {part: Names(pattern) for part, pattern in _PARTS.items()}
+HOURS = Names(f"(?:{_PARTS['hour']})[sn]?")
 _DATE = (
     "ds|dt|dates?|date ?time|time ?stamp|time|ts|epoch|unix|datum|zeit|zeitstempel|zeitraum|fecha|data|time period"
     "|yyyy ?mm(?: ?dd)?|year ?month|dteday|дата|время|日付|日期|时间|日時|날짜"
@@ -69,23 +70,32 @@ KEY = Names(
 PLACE = Names("lat|latitude|lon|long|lng|longitude")
 REMARK = Names("flags?|obs status|conf status|footnotes?|notes?|comments?|remarks?")
 SIDE_SHEET = Names("structure|contents|meta ?data.*|notes|read ?me|legend|flags")
-SWITCH = Names("holiday|working ?day|weekend|promo|promotion|open|is")
+SWITCH = Names("holiday|working ?day|weekend|promo|promotion|open|is|aktion|discount|rabatt|remise|descuento|markdown")
+PRICE = Names("[a-z]*(?:price|preis)|prix|precio|prezzo|preco|prijs|cena|msrp|discount|rabatt|remise|descuento")
+ORDER_NUMBER = Names(
+    "(?:order|invoice|receipt|transaction|ticket|bill|auftrags?|bestell|beleg|rechnungs?|bon)"
+    " ?(?:id|no|nr|num|number|nummer)"
+    "|(?:id|no|n|num|numero) (?:de )?(?:commande|facture|pedido|factura)|invoice|receipt"
+)
+_SALES = "sales|demand|umsatz|absatz|ventes|ventas|vendas|vendite|omzet|sprzedaz"
+_QUANTITY = "quantity|qty|units|menge|stuck|quantite|cantidad|quantidade|quantita|aantal"
+_AMOUNT = "amount|revenue|betrag|montant|importe"
 # In order: the first family that matches exactly one column of a long table gives its target.
 VALUES = (
     Names("y"),
     Names("target|value|obs value|values|valeur|wert|valor|observation"),
-    Names("(?:weekly |daily |monthly |unit )?sales|demand|umsatz|ventes|ventas"),
-    Names("quantity|qty|units|units sold|count|cnt|menge|quantite|cantidad"),
-    Names("amount|revenue|total|betrag|montant|importe|close"),
+    Names(f"(?:weekly |daily |monthly |unit )?(?:{_SALES})"),
+    Names(f"{_QUANTITY}|units sold|count|cnt"),
+    Names(f"{_AMOUNT}|total|close"),
 )
-ADDITIVE = Names(
-    "sales|sold|demand|quantity|qty|units|count|cnt|amount|revenue|total|orders|visits|views|volume|rows|turnover"
-    "|umsatz|menge|betrag|anzahl|ventes|quantite|montant|ventas|cantidad|importe|kwh|mwh"
-)
+_SOLD = f"{_SALES}|{_QUANTITY}|{_AMOUNT}|sold|orders|turnover|quantityordered"
+SOLD = Names(_SOLD)
+ADDITIVE = Names(f"{_SOLD}|count|cnt|total|visits|visitors|views|volume|rows|cases|calls|anzahl|kwh|mwh")
 TOTAL = Names(
     "(?:grand )?totals?|subtotal|totale|totaal|totaux|sum|summe|somme|gesamt"
     "|gesamtergebnis|insgesamt|average|avg|mean|annual|m13|q05|итого|合計|合计|总计"
 )
+WHOLE = Names("all|alle|tous|toutes|todos|todas|overall|combined|ensemble|razem|gesamt[a-z]+")
 
 _MONTHS = (
     "january januar janner janvier enero gennaio janeiro januari январь января",

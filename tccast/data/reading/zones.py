@@ -1,6 +1,7 @@
 """UTC offsets and clock changes: steps of an hour or less are counted in real time, longer ones by the calendar."""
 
 import re
+from itertools import product
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 import numpy as np
@@ -21,28 +22,35 @@ COMMON = (
     "Pacific/Auckland",
 )
 HOUR = 3600
+NO_LAG = np.timedelta64(0, "s")
 
 
-def on_timeline(times: Times, series: np.ndarray, journal: Journal) -> tuple[np.ndarray, str | None]:
+def on_timeline(times: Times, series: np.ndarray, journal: Journal) -> Times:
     """Each row's stamp: in UTC with the zone to show it in, or else as the clock showed it."""
+    if newest_first(times.wall):
+        journal.note("Sorted the rows, which came newest first.")
+    if times.numbered or times.split_weeks:
+        return times
     given = _checked(journal.options.timezone)
     wall, instants = times.wall, None
     if times.offset is not None:
         instants = wall - times.offset
         wall = _shown(instants, given) if given else wall
     if _follows_calendar(wall, instants, journal):
-        return wall if given else _local_midnights(wall, journal), None
+        return Times(wall if given else _local_midnights(wall, journal))
     if instants is not None and times.offset is not None:
         zone = given or times.zone or _zone_of_offsets(instants, times.offset)
         journal.note(f"Counted the steps in UTC, and show them in {zone} (--timezone).")
         journal.settle(timezone=zone)
-        return instants, zone
-    changing = given or _zone_of_changes(wall, series)
+        return Times(instants, zone=zone)
+    changing, lag = _clock_changes(wall, series, (given,) if given else COMMON) or (given, NO_LAG)
     if changing is None:
-        return wall, None
+        return Times(wall)
     journal.note(f"Read the times as local, with the clock changes of {changing} (--timezone).")
+    if lag:
+        journal.note("Read each time as the end of its step, as the clock changes show.")
     journal.settle(timezone=changing)
-    return _localised(wall, series, changing), changing
+    return Times(_localised(wall - lag, series, changing) + lag, zone=changing)
 
 
 def _checked(zone: str | None) -> str | None:
@@ -91,24 +99,29 @@ def _zone_of_offsets(instants: np.ndarray, offsets: np.ndarray) -> str:
     return next((z for z in zones if (_shown(instants[probe], z) - instants[probe] == offsets[probe]).all()), "UTC")
 
 
-def _zone_of_changes(wall: np.ndarray, series: np.ndarray) -> str | None:
-    """A zone whose skipped hours are all absent and whose repeated hours all come twice."""
+def _clock_changes(wall: np.ndarray, series: np.ndarray, zones: tuple[str, ...]) -> tuple[str, np.timedelta64] | None:
+    """A zone that explains the skipped and repeated hours, and how long after its step's start each stamp lies.
+
+    Stamps that name the end of a step are skipped and repeated one step later than the clock's own times.
+    """
     stamps = distinct(wall)
     nights = stamps[(stamps.day_of_week == 6) & (stamps.hour < 6) & stamps.month.isin([3, 4, 9, 10, 11])]
-    if len(nights) < 3 or gaps(stamps).min() < 60 or np.median(gaps(stamps)) > HOUR:
+    if len(nights) < 3 or gaps(stamps).min() < 60 or (step := np.median(gaps(stamps))) > HOUR:
         return None
     at_night = pd.DatetimeIndex(wall).isin(nights)
     counts = pd.DataFrame({"series": series[at_night], "wall": wall[at_night]}).value_counts()
     turns = counts.groupby(level="wall").max().reindex(nights).to_numpy()
-    for zone in COMMON:
-        local = nights.tz_localize(zone, ambiguous=np.ones(len(nights), bool), nonexistent="NaT")
-        repeated = _is_repeated(nights, zone)
-        if local.hasnans or (turns[repeated] != 2).any() or np.median(turns[~repeated]) > 1:
+    explained = {}
+    for lag, zone in product((NO_LAG, np.timedelta64(int(step), "s")), zones):
+        local = (nights - lag).tz_localize(zone, ambiguous=np.ones(len(nights), bool), nonexistent="NaT")
+        repeated = _is_repeated(nights - lag, zone)
+        if local.hasnans or (turns[repeated] > 2).any() or np.median(turns[~repeated]) > 1:
             continue
         real = gaps(local.tz_convert(None))
-        if repeated.any() or ((real <= HOUR) & (gaps(nights) == real + HOUR)).any():
-            return zone
-    return None
+        skips = ((real <= HOUR) & (gaps(nights) == real + HOUR)).any()
+        if (turns[repeated] == 2).any() or (skips and not repeated.any()):
+            explained[zone, lag] = np.count_nonzero(turns[repeated] == 2)
+    return max(explained, key=explained.__getitem__, default=None)
 
 
 def _localised(wall: np.ndarray, series: np.ndarray, zone: str) -> np.ndarray:
@@ -138,7 +151,8 @@ def counted_from_midnight(days: np.ndarray, elapsed: np.ndarray, step: float, jo
     """Markets number the periods of a day through a clock change, so that it has 23 or 25 hours' worth of them."""
     lengths = pd.Series(elapsed).groupby(days).max().iloc[:-1] / np.timedelta64(1, "h") + step
     given = _checked(journal.options.timezone)
-    for zone in [given] if given else ("Europe/London",) * (step == 0.5) + COMMON:
+    usual = ("Europe/London", *COMMON) if step == 0.5 else COMMON  # Britain settles by the half hour
+    for zone in [given] if given else usual:
         start, end = (
             (lengths.index + pd.Timedelta(days=day)).tz_localize(zone, ambiguous="NaT", nonexistent="NaT")
             for day in (0, 1)
