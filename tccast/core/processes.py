@@ -6,8 +6,9 @@ import multiprocessing
 import os
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from multiprocessing.process import BaseProcess
 from typing import Any
 
 import psutil
@@ -32,28 +33,42 @@ def import_for_good(*modules: str) -> None:
         gc.enable()
 
 
-def run_in_child(
-    function: Callable[..., object], *arguments: Any, stop: Callable[[], bool] = lambda: False
-) -> int | None:
-    """The child's exit code, negative for a signal; or None if it was ended because `stop` said so."""
+@contextmanager
+def child_process(function: Callable[..., object], *arguments: Any) -> Iterator[BaseProcess]:
+    """Starts a child. If it is still at work when the block ends, it is killed with its own descendants."""
     context: Any = multiprocessing.get_context(START_METHOD)
     child = context.Process(target=_call, args=(function, arguments))
     child.start()
-    while child.is_alive() and not stop():
-        child.join(POLL_SECONDS)
-    exit_code = child.exitcode
-    if exit_code is None:
-        _kill_descendants()
-    child.join()
+    try:
+        yield child
+    finally:
+        if child.is_alive():
+            _kill_descendants(child.pid)
+            child.kill()
+        child.join()
     if (parent := multiprocessing.parent_process()) and not parent.is_alive():
         kill_self_and_descendants()  # the child was ended for that, and must not be reported as a crash
-    return exit_code
 
 
-def _kill_descendants() -> None:
-    for process in psutil.Process().children(recursive=True):
-        with suppress(psutil.NoSuchProcess):
-            process.kill()
+def run_in_child(
+    function: Callable[..., object], *arguments: Any, stop: Callable[[], bool] = lambda: False
+) -> int | None:
+    with child_process(function, *arguments) as child:
+        return wait_for(child, stop)
+
+
+def wait_for(child: BaseProcess, stop: Callable[[], bool]) -> int | None:
+    """The child's exit code, negative for a signal; or None if `stop` said not to wait any longer."""
+    while child.is_alive() and not stop():
+        child.join(POLL_SECONDS)
+    return child.exitcode
+
+
+def _kill_descendants(pid: int | None = None) -> None:
+    with suppress(psutil.NoSuchProcess):
+        for process in psutil.Process(pid).children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
 
 
 def _call(function: Callable[..., object], arguments: tuple[Any, ...]) -> None:

@@ -9,7 +9,6 @@ import threading
 import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +20,7 @@ from tccast.api.comparing import Comparison, add_models
 from tccast.api.machine import free_space
 from tccast.api.suites import Suite
 from tccast.cli.main import main
+from tccast.core.processes import child_process
 from tccast.jobs.job import Job
 from tccast.workers import comparison
 from tests.builders import alive, dataset_of, gated, scripted, seasonal_values, until
@@ -114,7 +114,7 @@ def test_nan_and_memory_errors_fail_their_own_rows_with_the_cause():
 def test_a_model_that_leaves_the_machine_too_little_memory_is_ended():
     folder = tccast.compare(DATA, "naive").folder
     folder.result(unit := folder.units[0]).path.unlink()
-    comparison._isolated(folder, [unit], time.time() + 60, partial(time.sleep, 600), reserve=2**60)
+    comparison._isolated(folder, [unit], time.time() + 60, child_process(time.sleep, 600), reserve=2**60)
     assert "ran out of memory" in folder.stop(unit).reason
 
 
