@@ -71,14 +71,14 @@ def test_a_new_product_stays_near_its_values_and_is_named(name):
     assert any("too short to fit: s1 and s2" in note for note in context.notes)
 
 
-@pytest.mark.parametrize("name", ["sarima", "holt_winters", "prophet"])
-@pytest.mark.parametrize(("count", "value", "narrowest"), [(1, 30, 60), (3, 30, 20), (3, 0, 0.5), (15, 30, 5)])
-def test_a_new_product_has_a_band_even_if_its_values_agree(name, count, value, narrowest):
-    values = seasonal_values(2, 100)
-    values[1, :-count], values[1, -count:] = np.nan, value
-    _, forecast, _ = fit_and_predict(find(name).configure(), dataset_of(values), [100], horizon=7)
+@pytest.mark.parametrize("name", SEASONAL)
+@pytest.mark.parametrize(("count", "value"), [(1, 30), (3, 30), (3, 0), (15, 30)])
+def test_a_new_product_has_a_wide_band_even_if_its_values_agree(name, count, value):
+    values = seasonal_values(2, 107)
+    values[1, : 100 - count], values[1, 100 - count :] = np.nan, value
+    forecast = evaluate(name, dataset_of(values), horizon=7, origins=1, season=7)[1].forecast
     assert forecast.point[0, 1] == pytest.approx(value, abs=1e-3)
-    assert np.ptp(forecast.quantiles[0, 1], axis=1).min() > narrowest
+    assert np.ptp(forecast.quantiles[0, 1], axis=1).min() > 5
 
 
 @pytest.mark.parametrize("name", SEASONAL)

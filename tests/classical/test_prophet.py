@@ -72,7 +72,7 @@ def test_it_refits_at_each_origin_and_says_so_without_logging(capfd, caplog):
 def test_the_paper_protocol_refits_a_few_times_however_origins_are_batched(monkeypatch):
     dataset = dataset_of(seasonal_values(1, 300))
     _, whole, context = evaluate("prophet", dataset, horizon=7, protocol="paper")
-    monkeypatch.setattr("tccast.evaluation.backtest.BATCH_POINTS", 70)
+    monkeypatch.setattr("tccast.evaluation.trial.BATCH_POINTS", 70)
     _, batched, batched_context = evaluate("prophet", dataset, horizon=7, protocol="paper")
     assert context.details["fits"] == batched_context.details["fits"] == 4
     assert "every 17 steps" in context.notes[0]

@@ -16,7 +16,6 @@ from tccast.core.words import listed
 
 CLOSED_SHARE = 0.9  # of a day's values are zero, where it counts as closed
 CLOSED_EVIDENCE = 3  # zeros
-NEW_VALUES = 28  # with fewer, a series' own errors say too little about its band
 CHUNK_VALUES = 30_000
 
 
@@ -25,7 +24,7 @@ class SeriesModel(Model):
 
     remedy: ClassVar[str]  # for a history that is too short
 
-    closed_days: bool = Field(True, description="Forecast zero where the season has nearly always been zero.")
+    closed_days: bool = Field(True, description="Keep the zeros of closed days out of the fit.")
 
     @abstractmethod
     def fewest_values(self, positions: int) -> int:
@@ -120,21 +119,6 @@ def stand_in(history: History, origins: np.ndarray, levels: tuple[float, ...]) -
     return normal_forecast(point, deviation.T[..., None], levels)
 
 
-def widened_while_new(
-    forecast: Forecast, values: np.ndarray, origins: np.ndarray, levels: tuple[float, ...]
-) -> Forecast:
-    """A few values can agree by chance, so the deviation of a new series is at least its size over their number."""
-    counts = np.maximum(np.cumsum(~np.isnan(values), axis=1)[:, origins - 1], 1)
-    if forecast.quantiles is None or counts.min() >= NEW_VALUES:
-        return forecast
-    sizes = np.nancumsum(np.abs(values), axis=1)[:, origins - 1] / counts
-    deviation = np.where(counts < NEW_VALUES, np.where(sizes > 0, sizes, 1) / counts, 0)
-    least = normal_forecast(forecast.point, deviation.T[..., None], levels).quantiles
-    assert least is not None
-    lower, upper = np.minimum(forecast.quantiles, least), np.maximum(forecast.quantiles, least)
-    return Forecast(forecast.point, np.where(np.array(levels) < 0.5, lower, upper))
-
-
 def closed_positions(values: np.ndarray, season: int) -> np.ndarray:
     """[series, season]: the points of the season at which a series that usually sells is all but always zero."""
     cycles = by_position(values, season)
@@ -172,9 +156,7 @@ class PanelForecaster(Forecaster):
     levels: tuple[float, ...]
 
     def predict(self, history: History, origins: np.ndarray) -> Forecast:
-        screened = self.screen.apply(history)
-        forecast = self._predict_open(screened, origins)
-        forecast = widened_while_new(forecast, screened.values[history.targets], origins, self.levels)
+        forecast = self._predict_open(self.screen.apply(history), origins)
         if self.screen.closed.any():
             closed = self.screen.still_closed(history, origins)
             forecast.point[closed] = 0
