@@ -4,6 +4,9 @@ import numpy as np
 import torch
 
 from tccast.core.dataset import Covariate
+from tccast.core.grid import Grid
+from tccast.core.history import History
+from tccast.core.model import Context
 from tccast.core.options import TaskOptions
 from tccast.evaluation.backtest import context_for, shown
 from tccast.evaluation.planning import plan
@@ -35,3 +38,17 @@ def step_and_windows(name, device, **settings):
     windows = DeviceWindows(Encoding(model, history, 100), history, context.lookback, True, device)
     learn = step.TrainingStep(model, model.build(windows.shape(1)).to(device), torch.float32)
     return learn, windows, windows.place(windows.pairs(1, 100)[:4])
+
+
+def fit(name, values, settings=None, *, horizon=7, lookback=21, block=60, season=7, inputs=None, **terms):
+    """A network fitted on daily `values`, whose last `block` steps are for validation: (forecaster, history)."""
+    values = np.atleast_2d(values)
+    names, grid = tuple(f"s{row}" for row in range(len(values))), Grid(start="2020-01-01", frequency="D")
+    history = History(names, values, np.arange(len(values)), grid, horizon, season, **inputs or {})
+    context = Context(lookback, history.steps - block, device="cpu", **terms)
+    return find(name).configure("quick", settings).fit(history, context), history
+
+
+def next_steps(forecaster, history):
+    """[series, horizon], from the end of the history."""
+    return forecaster.predict(history, np.array([history.steps])).point[0]

@@ -16,10 +16,11 @@ from tccast.core.grid import Grid
 from tccast.core.history import History
 from tccast.core.model import Context
 from tccast.models.catalogue import find
+from tccast.models.neural.budget import Budget
 from tccast.models.neural.encoding import Encoding
 from tccast.models.neural.lstm import Lstm
 from tccast.models.neural.step import TrainingStep, synthetic_batch
-from tccast.models.neural.trainer import Budget, Training
+from tccast.models.neural.trainer import Training
 from tccast.models.neural.windows import DeviceWindows
 from tccast.nets.inputs import Shape
 from tests.builders import seasonal_values

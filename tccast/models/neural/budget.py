@@ -8,6 +8,11 @@ from tccast.models.neural.settings import NetworkSettings
 WINDOWS_BEFORE_GROWTH = 10_000
 CHECKS = 10  # of the validation loss, within a budget of steps
 WARM_UP = 0.1  # the share of a cosine schedule in which the learning rate rises
+EXTENSION_SHARE = 0.5  # of the budget, added to learn the validation block. With less, a new pattern is half learnt
+
+
+def extension_steps(steps: int) -> int:
+    return math.ceil(EXTENSION_SHARE * steps)
 
 
 @dataclass(frozen=True)

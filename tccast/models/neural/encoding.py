@@ -1,13 +1,16 @@
 """From a history to the numbers that a network reads. Every scale comes from the training rows."""
 
 from collections.abc import Collection
+from copy import copy
+from dataclasses import replace
+from typing import Self
 
 import numpy as np
 
 from tccast.core.dataset import Covariate
 from tccast.core.grid import DAY
 from tccast.core.history import History
-from tccast.core.series import varies
+from tccast.core.series import first_values, varies
 from tccast.models.features import CovariateEncoder, calendar, holiday_counts, location_and_scale
 from tccast.models.neural.settings import NetworkSettings
 
@@ -28,16 +31,33 @@ class Encoding:
         if self.joint:
             self.rows = np.concatenate([history.targets, np.delete(self.rows, history.targets)])
         self.outputs = {"univariate": 1, "multivariate": len(self.rows)}.get(model.layout, len(history.targets))
+        self._cycles = _learnable_cycles(history, training_steps) if "calendar" in model.uses else []
+        self._scale_series(history, training_steps)
+        self._encoders = _encoders(history, training_steps)
+
+    def extended(self, history: History) -> Self:
+        """With all of `history` as training rows. A covariate keeps its columns unless it needs new ones."""
+        wider = copy(self)
+        wider._scale_series(history, history.steps)
+        wider._encoders = _encoders(history, history.steps)
+        if _columns(wider._encoders) == _columns(self._encoders):
+            wider._encoders = self._encoders
+        return wider
+
+    def same_columns(self, other: Self) -> bool:
+        return self._encoders is other._encoders
+
+    def _scale_series(self, history: History, training_steps: int) -> None:
         values = history.values[self.rows]
+        first = first_values(values)  # taken off, or 1e12 ± 20 would pass for a constant
+        values = values - first
         training = values[:, :training_steps]
         self.trained = ~np.isnan(training).all(axis=1)
-        self.location, self.scale = location_and_scale(training)
+        location, self.scale = location_and_scale(training)
         # A series that starts inside the validation block is neither learnt from nor validated on.
-        self.location[~self.trained], self.scale[~self.trained] = location_and_scale(values[~self.trained])
+        location[~self.trained], self.scale[~self.trained] = location_and_scale(values[~self.trained])
+        self.location = first + location
         self.least_scale = np.where(varies(training), LEAST_WINDOW_SCALE, LEAST_CONSTANT_SCALE)
-        self._cycles = _learnable_cycles(history, training_steps) if "calendar" in model.uses else []
-        covariates = (*history.known, *history.past, *history.static)
-        self._encoders = {c.name: CovariateEncoder((c,), training_steps) for c in covariates}
 
     def z_scores(self, values: np.ndarray) -> np.ndarray:
         return (values[self.rows] - self.location) / self.scale
@@ -55,12 +75,43 @@ class Encoding:
     def _encoded(self, covariates: Collection[Covariate], steps: int) -> list[Variable]:
         variables = []
         for covariate in covariates:
-            columns = self._encoders[covariate.name].encode((covariate,), steps)
+            if covariate.name not in self._encoders:
+                continue
+            columns = self._encoders[covariate.name].encode(covariate, steps)
             if self.joint:  # a window holds every series, so it holds every series' copy
                 columns = np.concatenate(list(columns), axis=1)[None]
-            if columns.shape[2]:
-                variables.append((covariate.name, columns))
+            variables.append((covariate.name, columns))
         return variables
+
+
+class _Encoder:
+    """One covariate's columns. A category that training never saw is read as the commonest one."""
+
+    def __init__(self, covariate: Covariate, training_steps: int) -> None:
+        self.columns = CovariateEncoder((covariate,), training_steps)
+        if covariate.categories:
+            training = covariate.values[:, :training_steps]
+            self._seen, counts = np.unique(training[~np.isnan(training)], return_counts=True)
+            self._commonest = self._seen[counts.argmax()]
+
+    def encode(self, covariate: Covariate, steps: int) -> np.ndarray:
+        if covariate.categories:
+            familiar = np.isin(covariate.values, self._seen) | np.isnan(covariate.values)
+            covariate = replace(covariate, values=np.where(familiar, covariate.values, self._commonest))
+        return self.columns.encode((covariate,), steps)
+
+
+def _encoders(history: History, training_steps: int) -> dict[str, _Encoder]:
+    """A covariate that is constant in training is left out: its weights would stay random, and act when it moves."""
+    return {
+        covariate.name: _Encoder(covariate, training_steps)
+        for covariate in (*history.known, *history.past, *history.static)
+        if varies(covariate.values[:, :training_steps].reshape(1, -1)).item()
+    }
+
+
+def _columns(encoders: dict[str, _Encoder]) -> set[str]:
+    return {name for encoder in encoders.values() for name in encoder.columns.names}
 
 
 def _learnable_cycles(history: History, training_steps: int) -> list[str]:

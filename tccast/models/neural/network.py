@@ -7,15 +7,16 @@ from pydantic import Field, model_validator
 from tccast.core.history import History
 from tccast.core.model import Context, Forecaster, Input
 from tccast.core.series import spans
-from tccast.models.neural.budget import Budget
+from tccast.models.neural.bias import bias_origins
+from tccast.models.neural.budget import Budget, extension_steps
 from tccast.models.neural.settings import NetworkSettings, with_default
 
 STEP_SECONDS = 0.004  # what a training step costs whatever its size
 EVERY_INPUT: frozenset[Input] = frozenset({"calendar", "holidays", "known", "past", "static"})
 
 # Published recipes count epochs at one learning rate, and check the validation loss after each.
-BY_EPOCHS: dict[str, Any] = {"steps": None, "schedule": "constant", "clip": None, "patience": 5}
-COURSE_RECIPE: dict[str, Any] = {**BY_EPOCHS, "epochs": 30, "learning_rate": 1e-3, "normalise": False}
+BY_EPOCHS: dict[str, Any] = {"steps": None, "schedule": "constant", "clip": None, "patience": 5, "unbiased": False}
+COURSE_RECIPE: dict[str, Any] = {**BY_EPOCHS, "epochs": 30, "learning_rate": 1e-3, "loss": "mae", "normalise": False}
 
 
 class NetworkModel(NetworkSettings):
@@ -43,12 +44,14 @@ class NetworkModel(NetworkSettings):
         windows = max(1, (context.validation_start - history.horizon) * (len(history.series) if apart else 1))
         budget = Budget(self, windows, min(self.batch, windows))
         forecasts = (context.origins + 64) * (len(history.targets) if apart else 1)  # with those that calibrate
-        passes = budget.steps * budget.batch + forecasts / 3
+        if self.debiases(context.aim):
+            checked = len(bias_origins(history, context.lookback)) * (len(history.targets) if apart else 1)
+            forecasts += 2 * checked if context.extends else checked
+        steps = budget.steps + extension_steps(budget.steps) if context.extends else budget.steps
+        passes = steps * budget.batch + forecasts / 3
         # Narrow layers are bound by memory traffic and wide ones by their products.
         size = self.width / 64 * (1 + self.width / 512)
-        return (
-            budget.steps * STEP_SECONDS + passes * (context.lookback + history.horizon / 2) * size * self.token_seconds
-        )
+        return steps * STEP_SECONDS + passes * (context.lookback + history.horizon / 2) * size * self.token_seconds
 
     def estimate_bytes(self, history: History, context: Context) -> float:
         """Weights with Adam's state, a head from every position to the horizon, and what a step keeps for backward."""
@@ -57,7 +60,7 @@ class NetworkModel(NetworkSettings):
         return 16 * weights + 4 * self.batch * (context.lookback + history.horizon) * 60 * self.width
 
     def fit(self, history: History, context: Context) -> Forecaster:
-        from tccast.models.neural.trainer import train
+        from tccast.models.neural.forecaster import train
 
         return train(self, history, context)
 

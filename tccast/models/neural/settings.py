@@ -1,11 +1,12 @@
 """What the trainer needs to know of a network. Importing this module does not import torch."""
 
 from abc import abstractmethod
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from pydantic import Field
 
-from tccast.core.model import PanelModel
+from tccast.core.model import Aim, PanelModel
 from tccast.core.options import Precision
 
 if TYPE_CHECKING:
@@ -16,8 +17,20 @@ if TYPE_CHECKING:
 # univariate: each window holds one series. multivariate: it holds all of them, and all are forecast.
 # many_to_one: it holds all of them, and only the scored ones are forecast.
 Layout = Literal["univariate", "multivariate", "many_to_one"]
-Loss = Literal["mae", "mse", "quantile"]
+Loss = Literal["auto", "mae", "mse", "quantile"]
 Schedule = Literal["cosine", "constant", "halving"]
+
+
+@dataclass(frozen=True)
+class Objective:
+    """What a network emits for each step: quantiles at `levels`, then the mean if it is wanted."""
+
+    levels: tuple[float, ...]
+    mean: bool
+
+    @property
+    def size(self) -> int:
+        return len(self.levels) + 1 if self.mean else len(self.levels)
 
 
 class NetworkSettings(PanelModel):
@@ -44,7 +57,13 @@ class NetworkSettings(PanelModel):
     weight_decay: float = Field(0.0, ge=0, le=10, description="Decoupled weight decay, as in AdamW.")
     clip: float | None = Field(None, gt=0, le=1000, description="The largest gradient norm. Empty: no clipping.")
     patience: int = Field(4, ge=1, le=1000, description="Stop after this many validation checks without a gain.")
-    loss: Loss = Field("mae", description="What training minimises. quantile gives the network its own intervals.")
+    loss: Loss = Field(
+        "auto", description="What training minimises. auto follows the metric; quantile gives intervals of its own."
+    )
+    unbiased: bool = Field(
+        True,
+        description="Where the metric rewards the mean, learn it beside any quantiles, and match each series' total.",
+    )
     normalise: bool = Field(True, description="Centre and scale each window by its own lookback.")
     precision: Precision = Field(
         "auto", description="auto trains in bfloat16 only where the hardware is faster with it."
@@ -57,6 +76,17 @@ class NetworkSettings(PanelModel):
     @property
     def layout(self) -> Layout:
         return "univariate"
+
+    def objective(self, aim: Aim = "median", levels: tuple[float, ...] = ()) -> Objective:
+        """Absolute errors teach the median, and squared ones the mean."""
+        if self.loss == "quantile":
+            return Objective(tuple(sorted({*levels, 0.5})), mean=self.unbiased and aim == "mean")
+        if self.loss == "mse" or (self.loss == "auto" and aim == "mean"):
+            return Objective((), mean=True)
+        return Objective((0.5,), mean=False)
+
+    def debiases(self, aim: Aim) -> bool:
+        return self.unbiased and aim == "mean" and self.objective(aim).mean
 
     @abstractmethod
     def build(self, shape: "Shape") -> "nn.Module":

@@ -1,13 +1,12 @@
 """One step of training: what the trainer repeats, and what the profiler measures."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.optim.adam import adam
 
-from tccast.models.neural.settings import NetworkSettings
+from tccast.models.neural.settings import NetworkSettings, Objective
 from tccast.nets.device import autocast
 from tccast.nets.inputs import Inputs, Shape
 
@@ -21,7 +20,7 @@ class Batch(NamedTuple):
 
 
 def forecast(network: nn.Module, batch: Batch, precision: torch.dtype = torch.float32) -> Tensor:
-    """z-scores [batch, horizon, outputs, quantiles]."""
+    """z-scores [batch, horizon, outputs, the objective's values]."""
     with autocast(batch.truth.device, precision):
         emitted = network(batch.inputs)
     emitted = emitted.float().unflatten(2, (batch.truth.shape[2], -1))
@@ -32,12 +31,13 @@ class TrainingStep:
     """Calling it updates the network from one batch, and returns the loss without waiting for the device."""
 
     def __init__(
-        self, model: NetworkSettings, network: nn.Module, precision: torch.dtype, levels: Sequence[float] = (0.5,)
+        self, model: NetworkSettings, network: nn.Module, precision: torch.dtype, objective: Objective | None = None
     ) -> None:
         self.model, self.network, self.precision = model, network, precision
         self.weights = list(network.parameters())
         device = self.weights[0].device
-        self.levels = torch.tensor(levels, device=device)
+        self.objective = objective or model.objective()
+        self.levels = torch.tensor(self.objective.levels, device=device)
         self.moments = [
             (torch.zeros_like(w), torch.zeros_like(w), torch.zeros((), device=device)) for w in self.weights
         ]
@@ -50,12 +50,14 @@ class TrainingStep:
 
     def summed_loss(self, batch: Batch) -> Tensor:
         error = batch.truth[..., None] - forecast(self.network, batch, self.precision)
-        if self.model.loss == "quantile":
+        losses = []
+        if self.objective.levels:
+            missed = error[..., : len(self.levels)]
             # Doubled, so that at the median it is the absolute error.
-            losses = 2 * torch.maximum(self.levels * error, (self.levels - 1) * error)
-        else:
-            losses = error.abs() if self.model.loss == "mae" else error.square()
-        return (losses.mean(dim=3) * batch.observed).sum()
+            losses.append(2 * torch.maximum(self.levels * missed, (self.levels - 1) * missed).mean(dim=3))
+        if self.objective.mean:
+            losses.append(error[..., -1].square())
+        return (sum(losses[1:], losses[0]) * batch.observed).sum()
 
     @torch.no_grad()
     def _update(self, learning_rate: float | Tensor) -> None:

@@ -8,49 +8,22 @@ from itertools import islice
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from tccast.core.errors import Unsuitable
-from tccast.core.history import History
 from tccast.core.model import Context, Progress
-from tccast.core.processes import usable_cores
 from tccast.models.neural.budget import Budget
-from tccast.models.neural.encoding import Encoding
-from tccast.models.neural.forecaster import INFERENCE_BATCHES, NetworkForecaster, emitted_levels, within_memory
 from tccast.models.neural.settings import NetworkSettings
 from tccast.models.neural.step import TrainingStep
 from tccast.models.neural.windows import DeviceWindows
 from tccast.models.sampling import evenly
-from tccast.nets.device import MissingDevice, choose_device, choose_precision, device_name, precision_name, spare_a_core
+from tccast.nets.device import choose_precision, device_name, precision_name
 from tccast.nets.replay import replayed
 
 VALIDATION_SHARE = 0.25  # windows in one check, for each window trained on since the last
 VALIDATION_WINDOWS = (128, 4096)  # the bounds on that number
 REPORT_EVERY = 50  # steps
-
-
-def train(model: NetworkSettings, history: History, context: Context) -> NetworkForecaster:
-    """Learn from the steps before the validation block, and keep the weights that do best on it."""
-    try:
-        device = choose_device(context.device)
-    except MissingDevice as error:
-        raise Unsuitable(str(error)) from None
-    spare_a_core(model.width, usable_cores())
-    encoding = Encoding(model, history, context.validation_start)
-    windows = DeviceWindows(encoding, history, context.lookback, model.normalise, device)
-    pairs = windows.pairs(1, context.validation_start)
-    if not len(pairs):
-        raise Unsuitable(
-            "The gaps leave no window with real values on both sides of its origin. Lengthen the lookback."
-        )
-
-    def attempt(batch: int) -> NetworkForecaster:
-        with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
-            torch.manual_seed(context.seed)
-            network = Training(model, windows, pairs, Budget(model, len(pairs), batch), history.steps, context).run()
-        return NetworkForecaster(model, network, encoding, device, batch, context)
-
-    return within_memory(attempt, min(model.batch, len(pairs)), "training", context)
+INFERENCE_BATCHES = 4  # without gradients, this many training batches take no more memory than one with them
 
 
 def learner(step: TrainingStep, windows: DeviceWindows, end: int) -> Callable[[Tensor, float], Tensor]:
@@ -72,32 +45,31 @@ class Training:
     context: Context
 
     def __post_init__(self) -> None:
-        levels, device = emitted_levels(self.model, self.context), self.windows.device
-        self.network = self.model.build(self.windows.shape(len(levels))).to(device)
+        objective, device = self.model.objective(self.context.aim, self.context.levels), self.windows.device
+        self.network = self.model.build(self.windows.shape(objective.size)).to(device)
         precision = choose_precision(self.model.precision, device, self.model.width, self.model.bfloat16_width)
-        self.step = TrainingStep(self.model, self.network, precision, levels)
+        self.step = TrainingStep(self.model, self.network, precision, objective)
         self.learn = learner(self.step, self.windows, self.context.validation_start)
+        self.steps, self.best_step, self.best_loss = 0, 0, math.inf
 
-    def run(self) -> nn.Module:
+    def run(self) -> None:
         budget, batches = self.budget, self.batches()
-        best_loss, best_step, best_weights = math.inf, 0, {}
+        best_weights = {}
         for start in range(0, budget.steps, budget.check_every):
-            done = min(start + budget.check_every, budget.steps)
-            train_loss = self._take_steps(batches, start, done)
+            self.steps = min(start + budget.check_every, budget.steps)
+            train_loss = self._take_steps(batches, start, self.steps)
             validation_loss = self._validate() if len(self._validation) else None
             if not math.isfinite(train_loss + (validation_loss or 0)):
-                self._diverged(done, best_step)
+                self._diverged()
                 break
-            self.context.report(Progress(done / budget.steps, done, train_loss, validation_loss))
-            if validation_loss is None or validation_loss < best_loss:
-                best_loss, best_step = validation_loss or 0.0, done
+            self.context.report(Progress(self.steps / budget.steps, self.steps, train_loss, validation_loss))
+            if validation_loss is None or validation_loss < self.best_loss:
+                self.best_loss, self.best_step = validation_loss or 0.0, self.steps
                 best_weights = {name: weights.clone() for name, weights in self.network.state_dict().items()}
-            elif done - best_step >= self.model.patience * budget.check_every:
+            elif self.steps - self.best_step >= self.model.patience * budget.check_every:
                 break
         self.network.load_state_dict(best_weights)
         self.network.eval()
-        self._record(done, best_step, best_loss)
-        return self.network
 
     def batches(self) -> Iterator[Tensor]:
         """Shuffled anew for each epoch. Only the windows that the budget reaches are drawn."""
@@ -137,19 +109,20 @@ class Training:
         loss, count = totals.tolist()
         return loss / count
 
-    def _diverged(self, step: int, best_step: int) -> None:
-        if best_step == 0:
+    def _diverged(self) -> None:
+        if self.best_step == 0:
             raise Unsuitable("Training diverged: the loss is not finite. Lower the learning rate.")
-        self.context.note(f"Training diverged by step {step}; the weights from step {best_step} were kept.")
+        self.context.note(f"Training diverged by step {self.steps}; the weights from step {self.best_step} were kept.")
 
     @torch.no_grad()
-    def _record(self, steps: int, best_step: int, best_loss: float) -> None:
+    def record(self) -> None:
+        """Leave the facts of the training with the result."""
         self.context.details.update(
             device=device_name(self.windows.device),
             precision=precision_name(self.step.precision),
             parameters=sum(weights.numel() for weights in self.network.parameters()),
-            steps=steps,
-            best_step=best_step,
+            steps=self.steps,
+            best_step=self.best_step,
             batch=self.budget.batch,
             window_normalisation=self.model.normalise,
         )
@@ -158,7 +131,7 @@ class Training:
         if not len(self._validation):
             self.context.note("The validation block has no usable window, so training did not stop early.")
             return
-        self.context.details["validation_loss"] = best_loss
+        self.context.details["validation_loss"] = self.best_loss
         sample = self._validation[:: math.ceil(len(self._validation) / (INFERENCE_BATCHES * self.budget.batch))]
         if explanation := self.model.explain(self.network, self.windows.gather(sample, self.end).inputs):
             self.context.details["explanation"] = explanation

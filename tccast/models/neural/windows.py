@@ -67,8 +67,7 @@ class DeviceWindows:
         groups, origins = pairs.unbind(1)
         steps = origins[:, None] + self._offsets
         behind, ahead = steps[:, : self.lookback], steps[:, self.lookback :]
-        # A series that has not begun is filled with its first value, which lies in this origin's future.
-        values = _take(self._values, groups, behind) * (self._starts[groups] < origins[:, None, None])
+        values = self._lookbacks(groups, origins, behind)
         inputs = Inputs(
             values=values,
             calendar=self._columns("calendar", groups, steps),
@@ -84,6 +83,20 @@ class DeviceWindows:
         truth = _take(self._values, groups, ahead)[..., :outputs]
         observed = _take(self._observed, groups, ahead) * (ahead < end)[..., None]
         return Batch(inputs, centre[..., :outputs], scale[..., :outputs], truth, observed)
+
+    def _lookbacks(self, groups: Tensor, origins: Tensor, steps: Tensor) -> Tensor:
+        """A series younger than the lookback repeats its whole seasons backwards, or all it has if that is less.
+
+        A flat stretch in their place would be unlike any training window, and would be read as a sudden rise.
+        """
+        starts, steps = self._starts[groups], steps[..., None]
+        ages = origins[:, None, None] - starts
+        periods = torch.where(ages < self.season, ages.clamp(min=1), ages - ages % self.season)
+        steps = torch.where(steps < starts, starts + (steps - starts) % periods, steps)
+        _, length, channels = self._values.shape
+        rows = groups[:, None, None] * length + steps.clamp(max=length - 1)
+        values = self._values.view(-1, channels).gather(0, rows.flatten(0, 1)).view(steps.shape)
+        return torch.where(ages > 0, values, 0.0)  # one that has not begun has only future values
 
     def _columns(self, role: str, groups: Tensor, steps: Tensor) -> Tensor:
         parts = [_take(columns, groups, steps) for _, columns in self._variables[role]]

@@ -40,6 +40,7 @@ class Tcct(AttentionModel):
             "schedule": "halving",
             "patience": 3,
             "loss": "mse",
+            "unbiased": False,
             "normalise": False,
         },
     }
