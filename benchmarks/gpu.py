@@ -9,8 +9,9 @@ from torch import Tensor
 
 import tccast
 from benchmarks.printing import print_table
+from tccast.core.history import History
 from tccast.core.options import Effort, TaskOptions
-from tccast.evaluation.backtest import context_for, shown
+from tccast.evaluation.backtest import context_for
 from tccast.evaluation.planning import plan
 from tccast.models.catalogue import find
 from tccast.models.neural.budget import Budget
@@ -34,7 +35,7 @@ def training(name: str, effort: Effort, **settings: object) -> Training:
     chain = tccast.load("pharmacy-chain")
     dataset = chain.select(chain.series[:7])
     task = plan(dataset, TaskOptions(horizon=horizon, lookback=lookback, origins=1))
-    history = shown(model, dataset, task).cut(task.first_origin)
+    history = History.of(dataset, task, model.uses).cut(task.first_origin)
     encoding = Encoding(model, history, task.validation_start)
     windows = DeviceWindows(encoding, history, lookback, model.normalise, choose_device("cuda"))
     pairs = windows.pairs(1, task.validation_start)

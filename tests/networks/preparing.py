@@ -8,7 +8,7 @@ from tccast.core.grid import Grid
 from tccast.core.history import History
 from tccast.core.model import Context
 from tccast.core.options import TaskOptions
-from tccast.evaluation.backtest import context_for, shown
+from tccast.evaluation.backtest import context_for
 from tccast.evaluation.planning import plan
 from tccast.models.catalogue import find
 from tccast.models.neural import step
@@ -30,7 +30,7 @@ def prepared(name, device="cpu", **settings):
     covariates = {"covariates": True} if name in NAMES[:2] else {}
     model, dataset = find(name).configure("quick", covariates | settings), panel()
     task = plan(dataset, TaskOptions(horizon=3, lookback=21, season=7))
-    return model, shown(model, dataset, task).cut(task.first_origin), context_for(task, device=device)
+    return model, History.of(dataset, task, model.uses).cut(task.first_origin), context_for(task, device=device)
 
 
 def step_and_windows(name, device, **settings):

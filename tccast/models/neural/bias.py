@@ -25,7 +25,7 @@ def shortfalls(forecaster: Forecaster, history: History, lookback: int) -> np.nd
     origins, values = bias_origins(history, lookback), history.values[history.targets]
     actual = fair_outcomes(values, origins, history.horizon)
     point = forecaster.predict(history.cut(int(origins[-1])), origins).point
-    # As they will be scored: a series that has never been negative gets no negative forecast.
+    # The backtest floors these series' forecasts at zero, which adds to their totals.
     point = np.where((values < 0).any(axis=1, keepdims=True), point, np.maximum(point, 0))
     observed = ~np.isnan(actual)
     missed = np.sum(actual - point, axis=(0, 2), where=observed)

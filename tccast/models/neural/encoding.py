@@ -10,8 +10,8 @@ import numpy as np
 from tccast.core.dataset import Covariate
 from tccast.core.grid import DAY
 from tccast.core.history import History
-from tccast.core.series import first_values, varies
-from tccast.models.features import CovariateEncoder, calendar, holiday_counts, location_and_scale
+from tccast.core.series import first_values, location_and_scale, varies
+from tccast.models.features import CovariateEncoder, calendar, holiday_counts
 from tccast.models.neural.settings import NetworkSettings
 
 # A variable's name and its columns, float32 [series, steps, columns]. The first axis is 1 if all series share them.
