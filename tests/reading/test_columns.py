@@ -83,3 +83,21 @@ def test_an_empty_or_constant_covariate_is_dropped(load, cells, word):
     dataset = load(amounts("y").assign(promo=cells), known=["promo"])
     assert dataset.covariates == ()
     assert f"Left out covariates that are {word}: 'promo'." in dataset.about.notes
+
+
+def test_letters_beside_zeros_are_categories(load):
+    (holiday,) = load(amounts("y").assign(holiday=np.where(ON, "a", "0")).to_csv()).covariates
+    assert_array_equal(holiday.values, [ON])
+
+
+def test_a_label_that_only_repeats_a_measurement_is_no_key(load):
+    table = amounts("traffic").assign(weather=np.resize(["rain", "sun", "snow"], 120))
+    dataset = load(pd.concat([table, table[::9].assign(weather="fog")]))
+    assert_array_equal(dataset.values, [table["traffic"]])
+
+
+def test_a_key_in_another_letter_case_is_the_same_series_unless_their_times_overlap(load):
+    table = amounts("Brot", "Milch").rename_axis(columns="item").stack().rename("sales").reset_index()
+    assert load(table.replace({"Milch": "BROT"})).series == ("Brot", "BROT")
+    table.loc[0, "item"] = "BROT"
+    assert load(table).series == ("Brot", "Milch")

@@ -99,3 +99,8 @@ def test_a_country_without_holidays_in_these_years_says_so(load):
     assert dataset.country is None
     assert "No public holidays of FR are known for 1700 (--country)." in dataset.about.notes
     assert load(table.assign(ds=DAYS[:30]), country="fr").country == "FR"
+
+
+def test_a_day_of_23_hours_has_a_total(load):
+    hours = pd.date_range("2023-03-25", periods=71, freq="h", tz="Europe/Berlin").tz_localize(None)
+    assert_array_equal(load(pd.DataFrame({"time": hours, "kwh": 1}), resample="D").values, [[24, 23, 24]])

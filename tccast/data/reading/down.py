@@ -11,7 +11,7 @@ from tccast.core.words import counted
 from tccast.data.reading.dates import Times
 from tccast.data.reading.errors import ReadError
 from tccast.data.reading.journal import Journal, listed, quoted
-from tccast.data.reading.keys import SEARCHED_COLUMNS, find_keys, series_keys, wanted_rows
+from tccast.data.reading.keys import SEARCHED_COLUMNS, find_keys, series_keys, wanted_rows, with_one_spelling
 from tccast.data.reading.neighbours import beside
 from tccast.data.reading.numbers import Numbers
 from tccast.data.reading.records import Field, Records
@@ -72,7 +72,9 @@ def from_down(table: Table, journal: Journal) -> Records:
         table, times = table.take(kept), times.take(kept)
         journal.settle(series=(*options.series, *strangers))
     key, keys = series_keys(table, ids)
-    if not time:
+    if time:
+        key, keys = with_one_spelling(key, keys, times.wall, journal)
+    else:
         times = Times(pd.Series(key).groupby(key).cumcount().to_numpy(float))
     if ids:
         journal.note(f"Told the series apart by {listed(ids)} (--id).")

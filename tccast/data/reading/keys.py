@@ -48,7 +48,20 @@ def find_keys(table: Table, stamps: np.ndarray, free: Sequence[str], journal: Jo
     density, left = _density(part, time, found), repeats(found)
     length = density * (time.max() + 1)
     is_panel = (density >= 0.5 and left <= 0.5) or (left <= 0.002 and length >= 5 and not journal.options.resample)
+    # An hour that is listed once for each kind of weather is still one measurement.
+    if (
+        density < 0.5
+        and repeats([]) < 0.3
+        and any(_follows_time(numbers, name, time) for name in (*free, *journal.options.target))
+    ):
+        is_panel = False
     return tuple(name for name in free if name in (found if is_panel else keys))
+
+
+def _follows_time(numbers: Numbers, name: str, time: np.ndarray) -> bool:
+    """Whether a column of varied numbers is the same on all rows of a time."""
+    codes, labels = numbers.table.encoded(name)
+    return len(labels) > 20 and numbers.is_numeric(name) and combined([time, codes]).max() == time.max()
 
 
 def _may_be_key(table: Table, name: str, numbers: Numbers, time: np.ndarray) -> bool:
@@ -90,6 +103,21 @@ def series_keys(table: Table, names: Sequence[str]) -> tuple[np.ndarray, tuple[s
     first[key[::-1]] = np.arange(len(key))[::-1]
     cells = [table.encoded(name)[1][codes[first]] for name, codes in zip(names, columns, strict=True)]
     return key, tuple(distinct_names([JOINER.join(filter(None, row)) or "(blank)" for row in zip(*cells, strict=True)]))
+
+
+def with_one_spelling(
+    key: np.ndarray, names: tuple[str, ...], stamps: np.ndarray, journal: Journal
+) -> tuple[np.ndarray, tuple[str, ...]]:
+    """'BROT' and 'Brot.' are the series 'Brot', unless they have rows at the same time."""
+    groups = pd.factorize(pd.Series(names).str.normalize("NFKC").str.casefold().str.rstrip("."))[0]
+    if groups.max() + 1 == len(names):
+        return key, names
+    time = pd.factorize(stamps)[0]
+    if combined([groups[key], time]).max() < combined([key, time]).max():
+        return key, names
+    usual = pd.Series(np.bincount(key)).groupby(groups).idxmax()
+    journal.note("Joined to their usual spelling", *np.delete(np.array(names, object), usual))
+    return groups[key].astype(np.int32), tuple(names[place] for place in usual)
 
 
 def wanted_rows(

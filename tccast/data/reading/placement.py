@@ -249,6 +249,8 @@ def _resampled(
     placement = replace(placement, partial=tuple(step for step, count in uncovered.items() if count > allowed))
     if is_log:
         return placement
+    if seconds(fine) < DAY and not placement.zone:
+        whole = whole.difference(_skipped(whole.difference(seen), pd.Timedelta(seconds=seconds(fine))))
     slots = week_slots(whole, seen, fine)
     per_slot = np.zeros((slots.max() + 1, len(starts) - 1))
     np.add.at(per_slot, (slots, starts.searchsorted(whole, "right") - 1), 1)
@@ -256,3 +258,9 @@ def _resampled(
     opens[records.key, week_slots(seen, seen, fine)[codes]] = True
     opens[np.bincount(records.key, minlength=len(opens)) < 2 * opens.sum(axis=1)] = True  # too new to show its week
     return replace(placement, expected=opens @ per_slot)
+
+
+def _skipped(absent: pd.DatetimeIndex, step: pd.Timedelta) -> pd.DatetimeIndex:
+    """The times that are absent because the clocks went forward, whether stamps name the start or the end of a step."""
+    skips = [is_skipped(times, zone) for zone in COMMON for times in (absent, absent - step)]
+    return absent[np.any(skips, axis=0)]

@@ -98,6 +98,13 @@ def is_ticked(numbers: Numbers, name: str) -> bool:
     return "x" in labels and len(labels) > 1
 
 
+def _holds_numbers(numbers: Numbers, name: str) -> bool:
+    """Of a covariate. Where 0 is the only number beside letters, they all name categories."""
+    parsed = numbers.parsed(name)
+    has_codes = bool(parsed.unread) and not np.nan_to_num(parsed.values).any()
+    return parsed.is_numeric and not has_codes and not is_ticked(numbers, name)
+
+
 def _blank_is_off(values: np.ndarray, name: str) -> bool:
     """Whether numbers are written only where they apply, as with 1 or -20% on the days of a promotion."""
     filled = values[~np.isnan(values)]
@@ -115,7 +122,7 @@ def _blank_is_off(values: np.ndarray, name: str) -> bool:
 def field_of(numbers: Numbers, name: str, role: Role, when: np.ndarray, history: np.ndarray | None = None) -> Field:
     """`history` marks the rows that have a target value. Where those leave cells blank, a blank can mean 'off'."""
     journal, may_be_flag = numbers.journal, history is not None and role != "static"
-    if numbers.is_numeric(name) and not is_ticked(numbers, name):
+    if _holds_numbers(numbers, name):
         cells = numbers.values(name, False)
         values = without_codes(cells, when, name, journal, strict=False)
         if may_be_flag and _blank_is_off(cells[history], name):
@@ -152,7 +159,7 @@ def is_constant(values: np.ndarray, key: np.ndarray) -> bool:
 
 def guess_field(numbers: Numbers, name: str, key: np.ndarray, when: np.ndarray, history: np.ndarray) -> Field | str:
     """A column as a covariate, or why it is none."""
-    numeric = numbers.is_numeric(name) and not is_ticked(numbers, name)
+    numeric = _holds_numbers(numbers, name)
     if numeric and numbers.parsed(name).doubt:
         return "numbers with an unclear decimal mark (--decimal)"
     values = numbers.parsed(name).values if numeric else numbers.table.encoded(name)[0].astype(float)
