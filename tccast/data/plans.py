@@ -14,12 +14,12 @@ from tccast.core.dataset import Covariate, Dataset
 from tccast.core.errors import InputError
 from tccast.core.task import Task
 from tccast.data.options import ReadOptions
-from tccast.data.reading.dates import Times
-from tccast.data.reading.files import from_file
+from tccast.data.reading.cells.files import from_file
+from tccast.data.reading.cells.numbers import Numbers
+from tccast.data.reading.cells.table import Table, from_frame
 from tccast.data.reading.journal import Journal, listed
-from tccast.data.reading.numbers import Numbers
-from tccast.data.reading.table import Table, from_frame
-from tccast.data.reading.timing import find_time, holds_dates, read_times
+from tccast.data.reading.time.dates import Times
+from tccast.data.reading.time.timing import find_time, holds_dates, read_times
 
 FORMULA_START = r"[=+\-@\t\r]|\{="
 

@@ -10,14 +10,14 @@ from tccast.core.dataset import Dataset
 from tccast.core.words import counted
 from tccast.data.options import Rule
 from tccast.data.reading import limits
+from tccast.data.reading.bins import Bins, Placement
+from tccast.data.reading.cells.table import distinct_names
 from tccast.data.reading.covariates import as_covariate, numbered, on_steps, planned
 from tccast.data.reading.errors import Ambiguous, ReadError
-from tccast.data.reading.frequency import seconds
 from tccast.data.reading.journal import Journal, listed, quoted
+from tccast.data.reading.layout.records import Records
 from tccast.data.reading.logs import closures
-from tccast.data.reading.placement import Cells, Placement
-from tccast.data.reading.records import Records
-from tccast.data.reading.table import distinct_names
+from tccast.data.reading.time.frequency import seconds
 from tccast.data.reading.vocabulary import ADDITIVE
 
 RULES = get_args(Rule)
@@ -32,27 +32,27 @@ def assemble(records: Records, placement: Placement, journal: Journal) -> Datase
     series = tuple(distinct_names(records.series))
     limits.check("series", len(series), "Keep some with --series or --target.")
     limits.check("values (series times steps)", len(series) * len(placement.stamps), "Pass --series or --resample.")
-    cells = Cells(records, placement)
-    rule = _rule(records, placement, cells, journal)
+    bins = Bins(records, placement)
+    rule = _rule(records, placement, bins, journal)
     absent = journal.options.absent or ("zero" if placement.is_log and rule in SUMS else "unknown")
-    blocks = np.empty((len(records.targets), *cells.shape))
+    blocks = np.empty((len(records.targets), *bins.shape))
     for block, (name, column) in zip(blocks, records.targets.items(), strict=True):
-        block[:] = cells.spread(column, "sum" if rule in SUMS else rule)
+        block[:] = bins.spread(column, "sum" if rule in SUMS else rule)
         if rule in SUMS:
-            _drop_short_sums(block, name, column, cells, placement, absent, journal)
+            _drop_short_sums(block, name, column, bins, placement, absent, journal)
     values = blocks.reshape(len(series), -1)
     first, end = _extent(values, records, placement, journal)
-    zeros = np.zeros(cells.shape, bool)
+    zeros = np.zeros(bins.shape, bool)
     journal.settle(absent=absent)
     if absent == "zero":
-        zeros[:, first:end] = _zeros(cells, placement, (first, end), journal)
+        zeros[:, first:end] = _zeros(bins, placement, (first, end), journal)
         blocks[:, zeros] = 0
-    _note_gaps(values[:, first:end], cells.present[:, first:end], series, absent, journal)
+    _note_gaps(values[:, first:end], bins.present[:, first:end], series, absent, journal)
     covariates = []
     for field in records.fields:
-        steps = on_steps(field, records, cells, rule)
+        steps = on_steps(field, records, bins, rule)
         if field.role == "known" and absent == "zero":
-            plan = planned(field, steps, zeros, cells, placement)
+            plan = planned(field, steps, zeros, bins, placement)
             if plan is None:
                 journal.note(LEAK, field.name)
                 field = replace(field, role="past")
@@ -63,36 +63,36 @@ def assemble(records: Records, placement: Placement, journal: Journal) -> Datase
     return Dataset(series, np.ascontiguousarray(values[:, first:end]), placement.grid(first), tuple(covariates))
 
 
-def _rule(records: Records, placement: Placement, cells: Cells, journal: Journal) -> Rule | None:
+def _rule(records: Records, placement: Placement, bins: Bins, journal: Journal) -> Rule | None:
     rule = journal.settled.duplicates
     if rule is None and placement.adds_up and all(map(ADDITIVE.within, records.targets)):
         rule = "sum"
-    if not cells.repeats:
+    if not bins.repeats:
         return rule
     if rule is None:
-        raise _duplicates(records, placement, cells, bool(journal.options.resample))
+        raise _duplicates(records, placement, bins, bool(journal.options.resample))
     journal.settle(duplicates=rule)
     taken = f"the {rule} value" if rule in ("first", "last") else f"the {rule} of the values"
-    steps = counted(np.count_nonzero(cells.present), "step")
-    journal.note(f"Combined {counted(len(cells.flat), 'row')} into {steps}, taking {taken} in each (--duplicates).")
+    steps = counted(np.count_nonzero(bins.present), "step")
+    journal.note(f"Combined {counted(len(bins.flat), 'row')} into {steps}, taking {taken} in each (--duplicates).")
     return rule
 
 
-def _duplicates(records: Records, placement: Placement, cells: Cells, resampled: bool) -> Ambiguous:
+def _duplicates(records: Records, placement: Placement, bins: Bins, resampled: bool) -> Ambiguous:
     remedy = "Say how to combine them: --duplicates sum, mean, first or last, or --duplicates count to count the rows."
     if resampled:
         return Ambiguous(
             f"--resample puts several values of {listed(records.targets, 3)} in one step. {remedy}", "duplicates", RULES
         )
-    second = int(pd.Series(cells.flat).duplicated().argmax())
-    first = int((cells.flat == cells.flat[second]).argmax())
+    second = int(pd.Series(bins.flat).duplicated().argmax())
+    first = int((bins.flat == bins.flat[second]).argmax())
     whose = f" for {quoted(records.keys[records.key[first]])}" if records.keys != ("",) else ""
     clash = (
         f"Rows {records.rows[first]} and {records.rows[second]} both fall on {placement.stamp(placement.step[first])}"
-        f"{whose}; in all, {counted(cells.repeats, 'row')} would overwrite another."
+        f"{whose}; in all, {counted(bins.repeats, 'row')} would overwrite another."
     )
     step = placement.grid(0).seconds
-    if step and step < 3600 and cells.present.mean() < 0.7:
+    if step and step < 3600 and bins.present.mean() < 0.7:
         return Ambiguous(f"{clash} For totals of events, pass --resample, such as --resample D.", "resample", "hDWM")
     hint = " If they are different series, name the column that tells them apart with --id."
     if records.times.split_weeks:
@@ -103,7 +103,7 @@ def _duplicates(records: Records, placement: Placement, cells: Cells, resampled:
 
 
 def _drop_short_sums(
-    block: np.ndarray, name: str, column: np.ndarray, cells: Cells, placement: Placement, absent: str, journal: Journal
+    block: np.ndarray, name: str, column: np.ndarray, bins: Bins, placement: Placement, absent: str, journal: Journal
 ) -> None:
     """The total of a part of a period would pass for a real fall."""
     if placement.partial:
@@ -112,7 +112,7 @@ def _drop_short_sums(
             "Left out periods that the data covers only in part", *(f"{placement.stamp(s)}" for s in placement.partial)
         )
     if placement.expected is not None and absent == "unknown":
-        short = (cells.count(~np.isnan(column)) < placement.expected) & ~np.isnan(block)
+        short = (bins.count(~np.isnan(column)) < placement.expected) & ~np.isnan(block)
         if short.any():
             block[short] = np.nan
             journal.note("Made gaps of totals that lack some of their values (--absent zero adds up the rest) in", name)
@@ -136,12 +136,12 @@ def _extent(values: np.ndarray, records: Records, placement: Placement, journal:
     return first, end
 
 
-def _zeros(cells: Cells, placement: Placement, extent: tuple[int, int], journal: Journal) -> np.ndarray:
+def _zeros(bins: Bins, placement: Placement, extent: tuple[int, int], journal: Journal) -> np.ndarray:
     """The steps without a row, from each series' first row on. Unless the user says zero, a closure is a gap."""
     kept = slice(*extent)
-    zeros = (np.logical_or.accumulate(cells.present, axis=1) & ~cells.present)[:, kept]
+    zeros = (np.logical_or.accumulate(bins.present, axis=1) & ~bins.present)[:, kept]
     if journal.options.absent is None and placement.frequency and zeros.any():
-        closed = closures(cells.count(slice(None))[:, kept], seconds(placement.frequency))
+        closed = closures(bins.count(slice(None))[:, kept], seconds(placement.frequency))
         if (closed := closed & zeros).any():
             since = placement.stamp(extent[0] + closed.any(axis=0).argmax())
             journal.note(

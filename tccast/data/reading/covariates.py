@@ -8,13 +8,13 @@ import pandas as pd
 from tccast.core.dataset import Covariate, Dataset
 from tccast.core.words import counted
 from tccast.data.options import Rule
+from tccast.data.reading.bins import Bins, Placement
 from tccast.data.reading.journal import Journal
+from tccast.data.reading.layout.records import Field, Records
 from tccast.data.reading.logs import is_open
-from tccast.data.reading.placement import Cells, Placement
-from tccast.data.reading.records import Field, Records
 
 
-def on_steps(field: Field, records: Records, cells: Cells, rule: Rule | None) -> np.ndarray:
+def on_steps(field: Field, records: Records, bins: Bins, rule: Rule | None) -> np.ndarray:
     """[keys, steps], or [keys, 1] if static."""
     if field.role == "static":
         values = np.full((len(records.keys), 1), np.nan)
@@ -22,28 +22,26 @@ def on_steps(field: Field, records: Records, cells: Cells, rule: Rule | None) ->
         values[records.key[seen], 0] = field.values[seen]
         return values
     if rule in ("first", "last"):
-        return cells.spread(field.values, rule)
+        return bins.spread(field.values, rule)
     if field.categories[:1] == ("",):  # a flag is on if any row of the step has it
-        return cells.spread(field.values, "max")
-    return cells.spread(field.values, "last" if field.categories else "mean")
+        return bins.spread(field.values, "max")
+    return bins.spread(field.values, "last" if field.categories else "mean")
 
 
-def planned(
-    field: Field, values: np.ndarray, zeros: np.ndarray, cells: Cells, placement: Placement
-) -> np.ndarray | None:
+def planned(field: Field, values: np.ndarray, zeros: np.ndarray, bins: Bins, placement: Placement) -> np.ndarray | None:
     """A known covariate that also covers the `zeros`, which have no row. None if it would give them away.
 
     A gap, a repeated value or a mean of the rows all show whether a step had sales. A plan does not: it is the same on
     all rows of a step, and another series' row or the calendar gives it for the steps that have none.
     """
-    low, high = (cells.spread(field.values, extreme) for extreme in ("min", "max"))
+    low, high = (bins.spread(field.values, extreme) for extreme in ("min", "max"))
     fixed = np.fmin.reduce(low, axis=1, keepdims=True)
     if _same(fixed, np.fmax.reduce(high, axis=1, keepdims=True)):
         return np.broadcast_to(fixed, values.shape)
     if placement.is_log and not _same(low, high):
         return None
-    traded, shared = cells.present.any(axis=0), np.fmin.reduce(values)
-    if np.median(cells.present.sum(axis=0)[traded]) > 1 and _same(shared, np.fmax.reduce(values)):
+    traded, shared = bins.present.any(axis=0), np.fmin.reduce(values)
+    if np.median(bins.present.sum(axis=0)[traded]) > 1 and _same(shared, np.fmax.reduce(values)):
         values = np.broadcast_to(shared, values.shape)
     holes = zeros & np.isnan(values)
     steps = holes.any(axis=0)

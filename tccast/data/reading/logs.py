@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from tccast.core.grid import DAY
-from tccast.data.reading.frequency import gaps, seconds, ticks
-from tccast.data.reading.records import Records
+from tccast.data.reading.layout.records import Records
+from tccast.data.reading.time.frequency import gaps, seconds, ticks
 from tccast.data.reading.vocabulary import SOLD
 
 WEEK = 7 * DAY

@@ -1,104 +1,27 @@
 """Which step of a regular grid each row belongs to."""
 
-from dataclasses import dataclass, replace
-from functools import reduce
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from tccast.core.grid import DAY, Grid
+from tccast.core.grid import DAY
 from tccast.core.words import counted
 from tccast.data.reading import limits
+from tccast.data.reading.bins import Placement
 from tccast.data.reading.errors import Ambiguous, ReadError
-from tccast.data.reading.frequency import WEEKDAYS, gaps, infer, parse_frequency, period_starts, seconds, snapped, ticks
 from tccast.data.reading.journal import Journal
-from tccast.data.reading.logs import is_open, omits_zeros, ordinary_silence, week_slots
-from tccast.data.reading.records import Records
-from tccast.data.reading.zones import COMMON, is_skipped, newest_first
-
-
-@dataclass(frozen=True)
-class Placement:
-    step: np.ndarray  # for each row
-    stamps: pd.Index  # for each step; in UTC if there is a zone
-    moments: np.ndarray  # for each row, before any rounding
-    frequency: str | None = None
-    zone: str | None = None
-    is_log: bool = False  # whether a row is an event, so that a step without one had none
-    adds_up: bool = False  # whether the rows of a step are known to be parts of its value
-    expected: np.ndarray | None = None  # [keys, steps]: how many rows of regular data make a whole resampled step
-    partial: tuple[int, ...] = ()  # the first or last step, if the data covers only a part of it
-
-    def grid(self, first: int) -> Grid:
-        if self.frequency is None:
-            return Grid(start=int(self.stamps[first]))
-        return Grid(start=self.stamp(first).isoformat(), frequency=self.frequency, timezone=self.zone)
-
-    def stamp(self, step: int) -> pd.Timestamp:
-        return self.stamps[step].tz_localize("UTC").tz_convert(self.zone) if self.zone else self.stamps[step]
-
-
-class Cells:
-    """The cell of a [keys, steps] array that each row falls in."""
-
-    def __init__(self, records: Records, placement: Placement) -> None:
-        self.shape = (len(records.keys), len(placement.stamps))
-        self.flat = records.key.astype(np.int64) * self.shape[1] + placement.step
-        self.present = np.zeros(self.shape, bool)
-        self.present.ravel()[self.flat] = True
-        self.repeats = len(self.flat) - np.count_nonzero(self.present)
-        if self.repeats:
-            rows = np.arange(len(self.flat))[:: -1 if newest_first(placement.moments) else 1]
-            self.in_time = rows[np.argsort(placement.moments[rows], kind="stable")]
-
-    def spread(self, values: np.ndarray, rule: str | None) -> np.ndarray:
-        cells = np.full(self.present.size, np.nan)
-        if self.repeats:
-            groups = pd.Series(values[self.in_time]).groupby(self.flat[self.in_time], sort=False)
-            merged = groups.sum(min_count=1) if rule == "sum" else groups.agg(rule)
-            cells[merged.index] = merged.to_numpy()
-        else:
-            cells[self.flat] = values
-        return cells.reshape(self.shape)
-
-    def count(self, rows: np.ndarray | slice) -> np.ndarray:
-        return np.bincount(self.flat[rows], minlength=self.present.size).reshape(self.shape)
-
-
-def without_placeholders(records: Records, journal: Journal) -> Records:
-    """Publishers print empty rows for times that cannot have a value: weekends, and the hour that the clocks skip."""
-    if records.times.numbered:
-        return records
-    empty = reduce(np.logical_and, map(np.isnan, records.targets.values()))
-    if not empty.any():
-        return records
-    stamps = pd.DatetimeIndex(records.times.wall)
-    if stamps.is_normalized:
-        void, reason = stamps.day_of_week > 4, "weekends"
-        if journal.options.frequency not in (None, "B") or stamps[void].nunique() < 8:
-            return records
-    else:
-        skipped = (stamps[empty][is_skipped(stamps[empty], zone)] for zone in COMMON if records.times.offset is None)
-        void, reason = stamps.isin(next(filter(len, skipped), [])), "the hour that the clocks skip"
-    if not void.any() or void.all() or not empty[void].all():
-        return records
-    journal.note_rows(f"Left out the empty rows for {reason}", records.rows[void])
-    return records.take(~void)
-
-
-def without_copies(records: Records, journal: Journal) -> Records:
-    """Rows that come twice are copies if they always agree, and chance cannot explain that."""
-    options, (repeats, firsts) = journal.options, records.repeats
-    if not len(repeats) or records.lists_events or (options.duplicates and not options.resample):
-        return records
-    columns = records.targets.values()
-    if not all(np.array_equal(column[repeats], column[firsts], equal_nan=True) for column in columns):
-        return records
-    chance = min((pd.Series(column).value_counts(normalize=True, dropna=False) ** 2).sum() for column in columns)
-    if chance ** len(repeats) > 0.1:
-        return records
-    journal.note(f"Left out {counted(len(repeats), 'row')} with exact copies of an earlier row's time and values.")
-    return records.take(np.delete(np.arange(len(records.key)), repeats))
+from tccast.data.reading.layout.records import Records
+from tccast.data.reading.logs import omits_zeros
+from tccast.data.reading.resampling import resampled
+from tccast.data.reading.time.frequency import (
+    WEEKDAYS,
+    gaps,
+    infer,
+    parse_frequency,
+    snapped,
+    ticks,
+)
 
 
 def place(records: Records, journal: Journal) -> Placement:
@@ -117,7 +40,7 @@ def place(records: Records, journal: Journal) -> Placement:
     if frequency and frequency.endswith("W"):
         frequency += f"-{WEEKDAYS[np.bincount(stamps.day_of_week).argmax()]}"
     if options.resample:
-        return _resampled(records, stamps, codes, frequency, journal)
+        return resampled(records, stamps, codes, frequency, journal)
     has_orders = records.lists_events or omits_zeros(records, stamps, codes, frequency)
     if frequency is None and (has_orders or options.absent or options.duplicates) and stamps.is_normalized:
         frequency = "D"
@@ -207,60 +130,3 @@ def _refuse_stray(stamps: pd.DatetimeIndex, codes: np.ndarray, rows: np.ndarray)
                 f"{stamps[end]} in row {rows[(codes == end % len(stamps)).argmax()]} lies far from all other times. "
                 "Correct it, or confirm it by passing --frequency."
             )
-
-
-def _resampled(
-    records: Records,
-    stamps: pd.DatetimeIndex,
-    codes: np.ndarray,
-    source: str | None,
-    journal: Journal,
-) -> Placement:
-    """Each step is named after the start of its period."""
-    frequency = parse_frequency(journal.options.resample or "", "resample")
-    frequency = frequency + "-MON" if frequency.endswith("W") else frequency.replace("ME", "MS")
-    if frequency.lstrip("0123456789")[:2] in ("QE", "YE"):
-        raise ReadError("--resample names periods by their start. Use Q or Y, or an anchor such as YS-APR.")
-    starts = period_starts(stamps, frequency)
-    if source and seconds(source) > 1.1 * seconds(frequency) and len(stamps) > 10:
-        raise ReadError(f"--resample {frequency} is finer than the data, whose step is {source}. Choose a longer one.")
-    is_log = (
-        source is None
-        or records.lists_events
-        or len(records.repeats[0]) > 0.05 * len(codes)
-        or (seconds(source) < DAY and (gaps(stamps) == seconds(source)).mean() < 0.7)
-        or omits_zeros(records, stamps, codes, source)
-    )
-    journal.note(f"Resampled to {Grid(frequency=frequency).label} steps, each named after its start (--resample).")
-    steps = (starts.searchsorted(stamps, "right") - 1)[codes]
-    placement = Placement(steps, starts[:-1], records.times.wall, frequency, records.times.zone, is_log, adds_up=True)
-    fine = "D" if source is None or (is_log and seconds(source) <= DAY) else source
-    if seconds(fine) >= seconds(frequency) or (fine[0] == "W" and frequency[0] != "W"):
-        return placement
-    # The finer steps that the periods would hold if the data ran on in both directions.
-    seen = snapped(stamps, fine) if seconds(fine) >= DAY else stamps
-    before = pd.date_range(end=seen[0], periods=int(seconds(frequency) / seconds(fine) * 1.2) + 2, freq=fine)
-    whole = ticks(before[0], starts[-1], fine)
-    whole = whole[(whole >= starts[0]) & (whole < starts[-1]) & is_open(whole, seen, fine)]
-    places = np.unique(whole.searchsorted(seen))
-    silences = np.diff(places[places < len(whole) / 2]) - 1  # early ones, so that scored rows do not decide
-    allowed = ordinary_silence(silences, len(whole) // (len(starts) - 1)) if is_log else 0
-    uncovered = {0: places[0], len(starts) - 2: np.count_nonzero(whole > seen[-1])}
-    placement = replace(placement, partial=tuple(step for step, count in uncovered.items() if count > allowed))
-    if is_log:
-        return placement
-    if seconds(fine) < DAY and not placement.zone:
-        whole = whole.difference(_skipped(whole.difference(seen), pd.Timedelta(seconds=seconds(fine))))
-    slots = week_slots(whole, seen, fine)
-    per_slot = np.zeros((slots.max() + 1, len(starts) - 1))
-    np.add.at(per_slot, (slots, starts.searchsorted(whole, "right") - 1), 1)
-    opens = np.zeros((len(records.keys), len(per_slot)), bool)
-    opens[records.key, week_slots(seen, seen, fine)[codes]] = True
-    opens[np.bincount(records.key, minlength=len(opens)) < 2 * opens.sum(axis=1)] = True  # too new to show its week
-    return replace(placement, expected=opens @ per_slot)
-
-
-def _skipped(absent: pd.DatetimeIndex, step: pd.Timedelta) -> pd.DatetimeIndex:
-    """The times that are absent because the clocks went forward, whether stamps name the start or the end of a step."""
-    skips = [is_skipped(times, zone) for zone in COMMON for times in (absent, absent - step)]
-    return absent[np.any(skips, axis=0)]

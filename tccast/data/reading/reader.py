@@ -10,19 +10,20 @@ from tccast.core import words
 from tccast.core.dataset import About, Dataset
 from tccast.core.errors import InputError
 from tccast.data.options import ReadOptions
-from tccast.data.reading.across import from_across
 from tccast.data.reading.assembly import assemble
+from tccast.data.reading.cells.files import from_file
+from tccast.data.reading.cells.table import from_frame
 from tccast.data.reading.covariates import without_idle_covariates
-from tccast.data.reading.down import from_down
 from tccast.data.reading.errors import ReadError
-from tccast.data.reading.files import from_file
 from tccast.data.reading.journal import Journal, quoted
-from tccast.data.reading.layouts import find_layout, unfolded
-from tccast.data.reading.neighbours import first_table
-from tccast.data.reading.placement import place, without_copies, without_placeholders
-from tccast.data.reading.table import from_frame
+from tccast.data.reading.layout.across import from_across
+from tccast.data.reading.layout.down import from_down
+from tccast.data.reading.layout.layouts import find_layout, unfolded
+from tccast.data.reading.layout.neighbours import first_table
+from tccast.data.reading.placement import place
+from tccast.data.reading.surplus import without_copies, without_placeholders
+from tccast.data.reading.time.zones import on_timeline
 from tccast.data.reading.totals import without_totals
-from tccast.data.reading.zones import on_timeline
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 
 from tccast.core.dataset import Dataset
 from tccast.data.reading.journal import Journal
-from tccast.data.reading.records import JOINER, Records
+from tccast.data.reading.layout.records import JOINER, Records
 from tccast.data.reading.vocabulary import TOTAL, WHOLE
 
 TOLERANCE = 0.005  # the parts are often rounded

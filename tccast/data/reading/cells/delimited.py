@@ -15,10 +15,10 @@ from charset_normalizer import from_bytes
 from pyarrow import csv as arrow_csv
 
 from tccast.data.reading import limits
+from tccast.data.reading.cells.header import HEAD_ROWS, Header, find_header, kind, padded
+from tccast.data.reading.cells.table import Table
 from tccast.data.reading.errors import Ambiguous, ReadError
-from tccast.data.reading.header import HEAD_ROWS, Header, find_header, kind
 from tccast.data.reading.journal import Journal, quoted
-from tccast.data.reading.table import Table
 from tccast.data.reading.vocabulary import TIME
 
 DELIMITERS = {"tab": "\t", ";": ";", "|": "|", ",": ",", "space": " "}
@@ -123,7 +123,9 @@ def _fit(lines: list[str], delimiter: str) -> tuple[int, int]:
     titles = [len(row) for row, size in zip(rows, typed, strict=True) if not size]
     if delimiter == " ":  # a last resort, as spaces also stand inside cells
         return sum(typed) // 3, 0
-    return sum(typed), 1 if width == 1 else 2 * (width in titles or not titles)
+    if width == 1:
+        return sum(typed), 1
+    return sum(typed), 2 if width in titles or not titles else 0
 
 
 def _head(data: bytes, delimiter: str) -> tuple[list[list[str]], list[int]]:
@@ -143,7 +145,8 @@ def _head(data: bytes, delimiter: str) -> tuple[list[list[str]], list[int]]:
     for row in _split(lines(), delimiter):
         rows.append([cell.strip().rstrip(",") for cell in row])
         starts.append(position)
-        counted += not (row and row[0].startswith("#"))
+        if not (row and row[0].startswith("#")):
+            counted += 1
         if counted >= HEAD_ROWS or (position > HEAD_BYTES and counted > 20) or len(rows) > 20 * HEAD_ROWS:
             break
     return rows, starts
@@ -190,7 +193,7 @@ def _squared(
                 faults[number] = f"has {len(row)} cells where the table has {width}"
             elif len(row) < width and sum(map(bool, row)) > 1:
                 short.append(number)
-            row = row[:width] + [""] * (width - len(row))
+            row = padded(row, width)
         writer.writerow(row)
     text.flush()
     journal.note_rows("Took the cells missing from the end of short rows as empty", np.array(short))

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from tccast.core.dataset import Role
+from tccast.data.reading.cells.numbers import Numbers, is_marker
+from tccast.data.reading.cells.sentinels import without_codes
 from tccast.data.reading.errors import ReadError
 from tccast.data.reading.journal import listed, quoted
-from tccast.data.reading.numbers import Numbers, is_marker
-from tccast.data.reading.records import Field
-from tccast.data.reading.sentinels import without_codes
-from tccast.data.reading.timing import holds_dates
+from tccast.data.reading.layout.records import Field
+from tccast.data.reading.time.timing import holds_dates
 from tccast.data.reading.vocabulary import (
     CALENDAR,
     KEY,

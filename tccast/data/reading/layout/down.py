@@ -8,14 +8,15 @@ import pandas as pd
 from tccast.core.dataset import Role
 from tccast.core.errors import InputError
 from tccast.core.words import counted
-from tccast.data.reading.dates import Times
+from tccast.data.reading.cells.numbers import Numbers
+from tccast.data.reading.cells.sentinels import without_codes
+from tccast.data.reading.cells.table import PREVIEW_COLUMNS, PREVIEW_ROWS, Table, is_text
 from tccast.data.reading.errors import ReadError
 from tccast.data.reading.journal import Journal, listed, quoted
-from tccast.data.reading.keys import SEARCHED_COLUMNS, find_keys, series_keys, wanted_rows, with_one_spelling
-from tccast.data.reading.neighbours import beside
-from tccast.data.reading.numbers import Numbers
-from tccast.data.reading.records import Field, Records
-from tccast.data.reading.roles import (
+from tccast.data.reading.layout.keys import SEARCHED_COLUMNS, find_keys, series_keys, wanted_rows, with_one_spelling
+from tccast.data.reading.layout.neighbours import beside
+from tccast.data.reading.layout.records import Field, Records
+from tccast.data.reading.layout.roles import (
     field_of,
     guess_field,
     guess_targets,
@@ -24,9 +25,8 @@ from tccast.data.reading.roles import (
     refuse_overlap,
     unusable,
 )
-from tccast.data.reading.sentinels import without_codes
-from tccast.data.reading.table import PREVIEW_COLUMNS, PREVIEW_ROWS, Table, is_text
-from tccast.data.reading.timing import find_time, read_times, timed_rows, untimed_rows
+from tccast.data.reading.time.dates import Times
+from tccast.data.reading.time.timing import find_time, read_times, timed_rows, untimed_rows
 from tccast.data.reading.vocabulary import ORDER_NUMBER, SERIES_ID
 
 ROLES: tuple[Role, ...] = ("known", "past", "static")

@@ -7,11 +7,11 @@ import pandas as pd
 
 from tccast.core.errors import unknown
 from tccast.data.reading import limits
+from tccast.data.reading.cells.numbers import Numbers
+from tccast.data.reading.cells.table import Table, combined, distinct_names
 from tccast.data.reading.journal import Journal
-from tccast.data.reading.numbers import Numbers
-from tccast.data.reading.records import JOINER
-from tccast.data.reading.table import Table, combined, distinct_names
-from tccast.data.reading.timing import holds_dates
+from tccast.data.reading.layout.records import JOINER
+from tccast.data.reading.time.timing import holds_dates
 from tccast.data.reading.vocabulary import CALENDAR, KEY, REMARK, SERIES_ID, VALUES
 
 SEARCHED_ROWS = 200_000

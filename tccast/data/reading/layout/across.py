@@ -8,17 +8,26 @@ import pandas as pd
 import pyarrow as pa
 
 from tccast.data.options import ReadOptions
-from tccast.data.reading.dates import Times, parse_dates
+from tccast.data.reading.cells.header import padded
+from tccast.data.reading.cells.numbers import Numbers
+from tccast.data.reading.cells.sentinels import without_codes
+from tccast.data.reading.cells.table import (
+    PREVIEW_COLUMNS,
+    PREVIEW_ROWS,
+    Table,
+    combined,
+    distinct_names,
+    encode,
+    is_text,
+)
 from tccast.data.reading.errors import ReadError
 from tccast.data.reading.journal import Journal, quoted
-from tccast.data.reading.keys import series_keys, wanted_rows
-from tccast.data.reading.layouts import period_columns
-from tccast.data.reading.numbers import Numbers
-from tccast.data.reading.records import Records
-from tccast.data.reading.roles import field_of, is_trait
-from tccast.data.reading.sentinels import without_codes
-from tccast.data.reading.table import PREVIEW_COLUMNS, PREVIEW_ROWS, Table, combined, distinct_names, encode, is_text
-from tccast.data.reading.timing import timed_rows
+from tccast.data.reading.layout.keys import series_keys, wanted_rows
+from tccast.data.reading.layout.layouts import period_columns
+from tccast.data.reading.layout.records import Records
+from tccast.data.reading.layout.roles import field_of, is_trait
+from tccast.data.reading.time.dates import Times, parse_dates
+from tccast.data.reading.time.timing import timed_rows
 from tccast.data.reading.vocabulary import KEY, PLACE, UNNAMED
 
 
@@ -86,7 +95,7 @@ def _with_split_keys(table: Table, periods: dict[str, str]) -> Table:
         return table
     names = first.split("\\")[0].split(",")
     codes, labels = encode(table.columns[first])
-    cells = zip(*([*label.split(","), *[""] * len(names)][: len(names)] for label in labels), strict=True)
+    cells = zip(*(padded(label.split(","), len(names)) for label in labels), strict=True)
     keys = {name: pa.chunked_array([column]).take(codes) for name, column in zip(names, cells, strict=True)}
     return Table(keys | {name: table.columns[name] for name in list(table.columns)[1:]}, table.rows, table.faults)
 

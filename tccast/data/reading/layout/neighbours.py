@@ -6,11 +6,11 @@ from itertools import pairwise
 import numpy as np
 import pyarrow.compute as pc
 
+from tccast.data.reading.cells.header import kind
+from tccast.data.reading.cells.table import Table, is_text, tidy
 from tccast.data.reading.errors import Ambiguous
-from tccast.data.reading.header import kind
 from tccast.data.reading.journal import Journal, listed
-from tccast.data.reading.table import Table, is_text, tidy
-from tccast.data.reading.timing import holds_dates
+from tccast.data.reading.time.timing import holds_dates
 from tccast.data.reading.vocabulary import TIME, UNNAMED
 
 

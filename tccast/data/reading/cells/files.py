@@ -22,11 +22,11 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from tccast.core.errors import unknown
 from tccast.data.reading import limits
-from tccast.data.reading.delimited import from_text
+from tccast.data.reading.cells.delimited import from_text
+from tccast.data.reading.cells.header import HEAD_ROWS, find_header, kind
+from tccast.data.reading.cells.table import Table, cell_text, from_cells, from_frame
 from tccast.data.reading.errors import ReadError
-from tccast.data.reading.header import HEAD_ROWS, find_header, kind
 from tccast.data.reading.journal import Journal, listed, quoted
-from tccast.data.reading.table import Table, cell_text, from_cells, from_frame
 from tccast.data.reading.vocabulary import SIDE_SHEET
 
 STREAMS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
@@ -124,7 +124,9 @@ def _from_workbook(data: bytes, journal: Journal) -> Table:
     def fullest() -> str:
         shown = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible] or names
         main = [sheet for sheet in shown if not SIDE_SHEET.equal(sheet)] or shown
-        sizes = {sheet: len(main) > 1 and _data_cells(cells(sheet, HEAD_ROWS)) for sheet in main}
+        if len(main) == 1:
+            return main[0]
+        sizes = {sheet: _data_cells(cells(sheet, HEAD_ROWS)) for sheet in main}
         return next(sheet for sheet in main if 3 * sizes[sheet] >= max(sizes.values()))
 
     sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]

@@ -7,10 +7,10 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 import numpy as np
 import pandas as pd
 
-from tccast.data.reading.dates import Times
 from tccast.data.reading.errors import ReadError
-from tccast.data.reading.frequency import distinct, gaps, parse_frequency, seconds
 from tccast.data.reading.journal import Journal, quoted
+from tccast.data.reading.time.dates import Times
+from tccast.data.reading.time.frequency import distinct, gaps, parse_frequency, seconds
 
 # Each stands for all the zones whose clocks change at the same local times.
 COMMON = (

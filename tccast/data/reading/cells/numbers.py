@@ -9,9 +9,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tccast.data.reading.cells.table import Table, captured, encode, is_text
 from tccast.data.reading.errors import Ambiguous
 from tccast.data.reading.journal import Journal, listed, quoted
-from tccast.data.reading.table import Table, captured, encode, is_text
 
 # These patterns are written for both Python's engine and Arrow's.
 MARKER = (

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from tccast.core.dataset import Role
-from tccast.data.reading.dates import Times
-from tccast.data.reading.table import combined
+from tccast.data.reading.cells.table import combined
+from tccast.data.reading.time.dates import Times
 
 JOINER = " / "
 

@@ -6,17 +6,60 @@ from contextlib import suppress
 from datetime import date, timedelta
 from functools import lru_cache
 
-from tccast.data.reading.vocabulary import WEEKDAYS, month_number
+from tccast.data.reading.vocabulary import WEEKDAYS, folded, month_number
 
 PERIOD_WORDS = {"q": "Q", "qtr": "Q", "quarter": "Q", "quartal": "Q", "t": "Q", "trimestre": "Q", "k": "Q", "kw": "W"}
 PERIOD_WORDS |= {"w": "W", "wk": "W", "week": "W", "m": "M", "mm": "M", "h": "H", "s": "H", "jj": "Y"}
 FILLERS = {"st", "nd", "rd", "th", "of", "de", "er", "fy", "年", "月", "日", "년", "월", "일", "г"}
 FOOTNOTE = r" ?(?:\(\w{1,4}\)|\[\w{1,4}\]|\*+)$| \d\)$|(?<=\d{4}) ?[eprEPR]$"
+CLOCK = (
+    r"^(?:(?P<day>.*?)[\st,_:]+)??(?P<hour>\d{1,2})[:h](?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?(?P<rest>.*)$"
+)
+# What may follow a time: am or pm, a zone or an offset, a year, and the end of a range.
+AFTER_CLOCK = r"( ?[ap]\.? ?m\.?)? ?[a-z]{0,4}( ?[-+]\d\d?(:?\d\d)?)?( \d{4})?"
+AFTER_CLOCK += r"( ?\(\w+\))?( (-|to) [^,;\t]+)?( ?[(\[][^,;]*[)\]])?"
+REWRITES = {
+    r"^((?:19|20)\d{6})[t _:]?(\d\d)(\d\d)(\d\d)(z?)$": r"\1 \2:\3:\4\5",
+    r"^((?:19|20)\d{6})[t _:]?(\d\d):?(\d\d)(z?)$": r"\1 \2:\3\4",
+    r"^((?:19|20)\d{6})[t _:]?(\d\d)$": r"\1 \2:00",
+    r"^(\d+[-/.]\w+[-/.]\d+)[ t](\d\d?)( ?[ap]m|z)?$": r"\1 \2:00\3",
+    r"^(.*\d\d )(\d\d?)\.(\d\d)\.(\d\d)$": r"\1\2:\3:\4",
+    r"^(.*\d\d )(\d\d?)\.(\d\d)$": r"\1\2:\3",
+}
 ANY = "any"
 WEEK = 7
 # Where a period starts, and roughly how many days it lasts. Only a whole column tells where its weeks start, so a
 # week is given as the day that lies its number of days after 1 January.
 Day = tuple[date, int]
+
+
+def is_date(text: str) -> bool:
+    """Whether a cell holds a date, with or without a time of day."""
+    if len(text) > 80 or not re.search(r"\d", text):
+        return False
+    text = folded(text)
+    for pattern, replacement in REWRITES.items():
+        text = re.sub(pattern, replacement, text)
+    clock = re.match(CLOCK, text)
+    return bool(day_readings(day_text(clock["day"] or "", clock["rest"]) if clock else text))
+
+
+def period_label(name: str) -> str | None:
+    """The period that a column is named after, as in 2020-Q1, X1960 or '1960 [YR1960]'."""
+    label = re.sub(r"^(?:[XYF]|YR)_?(?=\d{4})|\s*\[.*\]$|" + FOOTNOTE, "", name)
+    if label.isdigit():
+        return label if re.fullmatch(r"(1[89]|2[01])\d\d((0[1-9]|1[0-2])([0-3]\d)?)?", label) else None
+    return label if not re.fullmatch(r"[\d]+[.,]\d+", label) and is_date(label) else None
+
+
+def day_text(day: str, rest: str) -> str:
+    """The day can also follow the time, or only its year: 'Mon Jan 1 00:00:00 UTC 2024'."""
+    if not day:
+        return re.sub(r"^ ?[ap]m", "", rest) if re.match(r" ?([ap]m)?,? \w", rest) else ""
+    if not re.fullmatch(AFTER_CLOCK, rest):
+        return ""
+    year = re.fullmatch(r"(?: [a-z]+| [-+]\d{4})?( \d{4})", rest)
+    return day + year[1] if year else day
 
 
 @lru_cache(maxsize=4096)
@@ -103,8 +146,8 @@ def _all_digits(numbers: list[str]) -> Forms:
         case [7] | [8]:
             padded = first.zfill(8)
             return _all_digits([padded[:2], padded[2:4], padded[4:]]) | {"ymd": _day(first[:4], first[4:6], first[6:])}
-        case [4, 3]:
-            return {ANY: lambda: (date(_year(first), 1, 1) + timedelta(range(366).index(int(numbers[1]) - 1)), 1)}
+        case [4, 3] if 1 <= int(numbers[1]) <= 366:
+            return {ANY: lambda: (date(_year(first), 1, 1) + timedelta(int(numbers[1]) - 1), 1)}
         case [4, 1 | 2 | 4]:
             fiscal = str(int(first) + 1).endswith(numbers[1]) and len(numbers[1]) > 1
             forms = {"ym": _day(first, numbers[1], span=30), "yw": _week(first, numbers[1])}

@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from tccast.data.reading.dates import Times, is_date, parse_dates
+from tccast.data.reading.cells.days import is_date
+from tccast.data.reading.cells.header import kind
+from tccast.data.reading.cells.table import Table, combined, is_text
 from tccast.data.reading.errors import Ambiguous, ReadError
-from tccast.data.reading.header import kind
 from tccast.data.reading.journal import Journal, listed, quoted
-from tccast.data.reading.parts import fits, from_parts, has_bare_periods, holds_clock, part_of, with_years
-from tccast.data.reading.table import Table, combined, is_text
+from tccast.data.reading.time.dates import Times, parse_dates
+from tccast.data.reading.time.parts import fits, from_parts, has_bare_periods, holds_clock, part_of, with_years
 from tccast.data.reading.vocabulary import DATE, KEY, PARTS, SIDE_DATE, STEP, TIME, TOTAL, UNNAMED
 
 CHAINS = (("month", "day"), ("yearday",), ("week",), ("quarter",))

@@ -6,13 +6,13 @@ import numpy as np
 import pyarrow as pa
 
 from tccast.data.options import Layout
-from tccast.data.reading.dates import period_label
+from tccast.data.reading.cells.days import period_label
+from tccast.data.reading.cells.header import kind
+from tccast.data.reading.cells.table import Table, as_text, distinct_names, is_text
 from tccast.data.reading.errors import ReadError
-from tccast.data.reading.header import kind
 from tccast.data.reading.journal import Journal
-from tccast.data.reading.parts import QUARTER
-from tccast.data.reading.table import Table, as_text, distinct_names, is_text
-from tccast.data.reading.timing import SEARCHED_COLUMNS, holds_dates
+from tccast.data.reading.time.parts import QUARTER
+from tccast.data.reading.time.timing import SEARCHED_COLUMNS, holds_dates
 from tccast.data.reading.vocabulary import KEY, PARTS, TIME, month_number
 
 # What a grid's header can list: the spelling of one cell, and how many make a grid.

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from tccast.data.reading.dates import STAMP, Times, parse_dates, time_of_day
+from tccast.data.reading.cells.table import Table, is_text
 from tccast.data.reading.errors import ReadError
 from tccast.data.reading.journal import Journal, listed, quoted
-from tccast.data.reading.table import Table, is_text
+from tccast.data.reading.time.dates import STAMP, Times, parse_dates, time_of_day
+from tccast.data.reading.time.weeks import week_starts
+from tccast.data.reading.time.zones import counted_from_midnight
 from tccast.data.reading.vocabulary import HOURS, PARTS, TIME, UNNAMED, month_number
-from tccast.data.reading.weeks import week_starts
-from tccast.data.reading.zones import counted_from_midnight
 
 RANGES = {"quarter": (1, 4), "month": (1, 12), "week": (0, 54), "yearday": (1, 366), "day": (1, 31)}
 RANGES |= {"hour": (0, 25), "minute": (0, 59), "second": (0, 59), "slot": (1, 288), "year": (1000, 2500)}
@@ -159,9 +159,10 @@ def _calendar_years(year: np.ndarray, month: np.ndarray, example: str, journal: 
     elif len(set(starts)) != 1 or not wraps or np.isin(step % 12, (0, 1, 11)).mean() < 0.9:
         return year
     start = int(starts[0])
-    first = int(years[0]) - (not is_split)
+    shift = 0 if is_split else 1  # a plain year is the one in which the fiscal year ends
+    first = int(years[0]) - shift
     journal.note(f"Read the years as fiscal years, so that {quoted(example)} starts in {first}-{start:02}.")
-    return year + (month < start) - (not is_split)
+    return np.where(month < start, year + 1, year) - shift
 
 
 def _filled_down(table: Table, name: str, part: str) -> np.ndarray:

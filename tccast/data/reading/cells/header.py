@@ -3,14 +3,14 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import accumulate, pairwise
+from itertools import accumulate, groupby, pairwise
 
 from tccast.core.words import counted
-from tccast.data.reading.dates import is_date, period_label
+from tccast.data.reading.cells.days import is_date, period_label
+from tccast.data.reading.cells.numbers import is_marker, is_number
+from tccast.data.reading.cells.table import distinct_names, tidy
 from tccast.data.reading.errors import ReadError
 from tccast.data.reading.journal import Journal, listed
-from tccast.data.reading.numbers import is_marker, is_number
-from tccast.data.reading.table import distinct_names, tidy
 from tccast.data.reading.vocabulary import TIME, month_number
 
 HEAD_ROWS = 300
@@ -24,14 +24,16 @@ class Header:
     body: int  # how many rows come before the data
 
     def named(self, width: int) -> list[str]:
-        return distinct_names([tidy(name) for name in _padded(self.names, width)])
+        return distinct_names([tidy(name) for name in padded(self.names, width)])
 
 
 @lru_cache(maxsize=8192)
 def kind(cell: str) -> str:
     """'', 'marker', 'number', 'date' or 'text'."""
-    if not cell or is_marker(cell):
-        return cell and "marker"
+    if not cell:
+        return ""
+    if is_marker(cell):
+        return "marker"
     return "number" if is_number(cell) else "date" if is_date(cell) else "text"
 
 
@@ -69,7 +71,7 @@ class _Shape:
     def __init__(self, rows: Rows) -> None:
         self.rows = rows
         width = min(max(map(len, rows)), JUDGED_COLUMNS)
-        self.kinds = [[kind(cell) for cell in _padded(row, width)] for row in rows]
+        self.kinds = [[kind(cell) for cell in padded(row, width)] for row in rows]
         typed = [kinds for kinds, row in zip(self.kinds, rows, strict=True) if _is_typed(kinds, row)]
         columns = list(zip(*typed, strict=True))
         self.used = [place for place, kinds in enumerate(columns) if 5 * kinds.count("") <= 4 * len(kinds)]
@@ -86,9 +88,8 @@ class _Shape:
     def _first_run(self) -> int:
         """Details above a table can look like data too, but not for long."""
         filled = [row for row, cells in enumerate(self.rows) if any(cells)]
-        flags = "".join("01"[self.is_data[row]] for row in filled)
-        starts = (flags.find("1" * length) for length in (5, 3, 2, 1))
-        first = next((filled[start] for start in starts if start >= 0), None)
+        runs = [list(rows) for is_data, rows in groupby(filled, self.is_data.__getitem__) if is_data]
+        first = next((run[0] for length in (5, 3, 2, 1) for run in runs if len(run) >= length), None)
         if first is None:
             return min(filled[0] + 1, len(self.rows))
         # A faulty row soon after the start must not hide the rows before it.
@@ -176,7 +177,7 @@ def _lists_periods(row: list[str]) -> bool:
 
 def _across(rows: Rows, row: int) -> Header:
     """Below the periods can come their months or quarters, and the names of the key columns."""
-    names, below = rows[row], _padded(rows[row + 1], len(rows[row]))
+    names, below = rows[row], padded(rows[row + 1], len(rows[row]))
     first = next(place for place, name in enumerate(names) if period_label(name))
     parts = [month_number(cell) or re.fullmatch(r"[QT]\d|M\d\d", cell) for cell in below[first:]]
     if 2 * sum(map(bool, parts)) > len(parts):
@@ -191,11 +192,11 @@ def _across(rows: Rows, row: int) -> Header:
 def _names(rows: Rows, row: int) -> list[str]:
     """Repeated names are completed from the neighbouring header rows, and blank ones from the rows below."""
     names = [re.sub(r"^#\s+|^#(?=YY)", "", name) for name in rows[row]]
-    below = [_padded(cells, len(names)) for cells in rows[row + 1 :]]
+    below = [padded(cells, len(names)) for cells in rows[row + 1 :]]
     for cells in below:
         if TIME.equal(cells[0]) and not any(cells[1:]):  # pandas writes the name of the index on a row of its own
             names[0] = cells[0]
-    above = [_spread(_padded(rows[row - 1], len(names)))] if row and sum(map(bool, rows[row - 1])) > 1 else []
+    above = [_spread(padded(rows[row - 1], len(names)))] if row and sum(map(bool, rows[row - 1])) > 1 else []
     for cells in above + below:
         if not _repeats(names):
             break
@@ -216,5 +217,5 @@ def _spread(cells: list[str]) -> list[str]:
     return [*accumulate(cells, lambda left, cell: cell or left, initial="")][1:]
 
 
-def _padded(row: list[str], width: int) -> list[str]:
+def padded(row: list[str], width: int) -> list[str]:
     return row[:width] + [""] * (width - len(row))

@@ -9,29 +9,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from tccast.data.reading.days import ANY, FOOTNOTE, WEEK, Day, day_readings
+from tccast.data.reading.cells.days import ANY, CLOCK, REWRITES, WEEK, Day, day_readings, day_text, is_date
+from tccast.data.reading.cells.table import as_labels, captured, encode
 from tccast.data.reading.errors import Ambiguous, ReadError
-from tccast.data.reading.frequency import regularity
 from tccast.data.reading.journal import Journal, quoted
-from tccast.data.reading.table import as_labels, captured, encode
+from tccast.data.reading.time.frequency import regularity
+from tccast.data.reading.time.weeks import week_starts
 from tccast.data.reading.vocabulary import DATE, PARTS, folded
-from tccast.data.reading.weeks import week_starts
 
 STAMP = "datetime64[us]"
-CLOCK = (
-    r"^(?:(?P<day>.*?)[\st,_:]+)??(?P<hour>\d{1,2})[:h](?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?(?P<rest>.*)$"
-)
-# What may follow a time: am or pm, a zone or an offset, a year, and the end of a range.
-AFTER_CLOCK = r"( ?[ap]\.? ?m\.?)? ?[a-z]{0,4}( ?[-+]\d\d?(:?\d\d)?)?( \d{4})?"
-AFTER_CLOCK += r"( ?\(\w+\))?( (-|to) [^,;\t]+)?( ?[(\[][^,;]*[)\]])?"
-REWRITES = {
-    r"^((?:19|20)\d{6})[t _:]?(\d\d)(\d\d)(\d\d)(z?)$": r"\1 \2:\3:\4\5",
-    r"^((?:19|20)\d{6})[t _:]?(\d\d):?(\d\d)(z?)$": r"\1 \2:\3\4",
-    r"^((?:19|20)\d{6})[t _:]?(\d\d)$": r"\1 \2:00",
-    r"^(\d+[-/.]\w+[-/.]\d+)[ t](\d\d?)( ?[ap]m|z)?$": r"\1 \2:00\3",
-    r"^(.*\d\d )(\d\d?)\.(\d\d)\.(\d\d)$": r"\1\2:\3:\4",
-    r"^(.*\d\d )(\d\d?)\.(\d\d)$": r"\1\2:\3",
-}
 ZONES = {"z": 0, "utc": 0, "gmt": 0, "bst": 1, "cet": 1, "cest": 2, "mez": 1, "mesz": 2, "eet": 2, "eest": 3}
 ZONES |= {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
 # How each reading of the digits is described. Of those that fit equally well, the first is taken.
@@ -62,25 +48,6 @@ class Times:
     def take(self, positions: np.ndarray) -> Self:
         offset, span = (None if array is None else array[positions] for array in (self.offset, self.span))
         return replace(self, wall=self.wall[positions], offset=offset, span=span)
-
-
-def is_date(text: str) -> bool:
-    """Whether a cell holds a date, with or without a time of day."""
-    if len(text) > 80 or not re.search(r"\d", text):
-        return False
-    text = folded(text)
-    for pattern, replacement in REWRITES.items():
-        text = re.sub(pattern, replacement, text)
-    clock = re.match(CLOCK, text)
-    return bool(day_readings(_day_text(clock["day"] or "", clock["rest"]) if clock else text))
-
-
-def period_label(name: str) -> str | None:
-    """The period that a column is named after, as in 2020-Q1, X1960 or '1960 [YR1960]'."""
-    label = re.sub(r"^(?:[XYF]|YR)_?(?=\d{4})|\s*\[.*\]$|" + FOOTNOTE, "", name)
-    if label.isdigit():
-        return label if re.fullmatch(r"(1[89]|2[01])\d\d((0[1-9]|1[0-2])([0-3]\d)?)?", label) else None
-    return label if not re.fullmatch(r"[\d]+[.,]\d+", label) and is_date(label) else None
 
 
 def parse_dates(cells: pa.ChunkedArray, name: str, journal: Journal) -> Times:
@@ -231,7 +198,7 @@ def _from_text(texts: pd.Series, name: str, journal: Journal) -> Times:
     # Stamps can be many, but their days are few enough to read one by one.
     codes, pairs = pd.factorize(parts["day"].where(parts["hour"] != "", lowered) + "\n" + parts["rest"])
     days, rests = zip(*(pair.split("\n") for pair in pairs), strict=True)
-    day_texts = [_day_text(*pair) for pair in zip(days, rests, strict=True)]
+    day_texts = [day_text(*pair) for pair in zip(days, rests, strict=True)]
     starts, spans = _days(day_texts, name, journal, "D" if len(texts) > 4 * len(pairs) else None)
     split_weeks = None
     if (weekly := spans == WEEK).any():
@@ -255,25 +222,16 @@ def _since_midnight(parts: pd.DataFrame) -> np.ndarray:
         for name in ("hour", "minute", "second")
     )
     morning, afternoon = (parts["rest"].str.match(rf" ?{half}\.? ?m").to_numpy() for half in "ap")
-    hour = np.where(morning | afternoon, hour % 12 + 12 * afternoon, hour)
+    hour = np.where(morning | afternoon, hour % 12 + np.where(afternoon, 12, 0), hour)
     seconds = 3600 * hour + 60 * minute + second
     return _duration(np.where((seconds <= 86_400) & (minute < 60) & (second <= 60), seconds, np.nan))
-
-
-def _day_text(day: str, rest: str) -> str:
-    """The day can also follow the time, or only its year: 'Mon Jan 1 00:00:00 UTC 2024'."""
-    if not day:
-        return re.sub(r"^ ?[ap]m", "", rest) if re.match(r" ?([ap]m)?,? \w", rest) else ""
-    if not re.fullmatch(AFTER_CLOCK, rest):
-        return ""
-    year = re.fullmatch(r"(?: [a-z]+| [-+]\d{4})?( \d{4})", rest)
-    return day + year[1] if year else day
 
 
 def _offset(rest: str) -> float:
     """Seconds east of UTC, from what follows a time. In '00:00-01:00' alone, nothing tells an offset from an end."""
     if given := re.match(r" ?(?:[ap]m ?)?(?:utc|gmt)?([-+])(\d\d?):?(\d\d)?(?:$|[ \[])", rest):
-        return int(given[1] + "1") * (3600.0 * int(given[2]) + 60 * int(given[3] or 0))
+        seconds = 3600.0 * int(given[2]) + 60 * int(given[3] or 0)
+        return -seconds if given[1] == "-" else seconds
     named = re.fullmatch(r" ?(?:[ap]m )?([a-z]+)(?: \d{4})?", rest)
     return 3600 * ZONES.get(named[1] if named else "", np.nan)
 

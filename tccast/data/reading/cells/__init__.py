@@ -1,0 +1,1 @@
+"""Files, and the text, numbers and days that their cells hold."""
