@@ -15,15 +15,15 @@ run: setup
 
 test: setup
 # LightGBM's tests get a process without torch: together they crash on macOS.
-	$(BIN)/pytest tests/regression
-	OMP_NUM_THREADS=1 $(BIN)/pytest --ignore tests/regression --numprocesses 2 --dist loadfile
+	$(BIN)/pytest tests/models/boosting
+	OMP_NUM_THREADS=1 $(BIN)/pytest --ignore tests/models/boosting --numprocesses 2 --dist loadfile
 
 bench: setup
 	$(BIN)/python -m benchmarks $(PARTS)
 
 gpu: setup
 	$(BIN)/python -m benchmarks gpu "commands:example module"
-	$(BIN)/pytest -m gpu --ignore tests/regression
+	$(BIN)/pytest -m gpu --ignore tests/models/boosting
 
 lint: setup
 	$(BIN)/ruff check .

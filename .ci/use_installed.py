@@ -9,8 +9,8 @@ import psutil
 from playwright.sync_api import expect, sync_playwright
 
 import tccast
-from tccast.jobs.job import Job
-from tccast.store.workspace import home
+from tccast.runs.jobs.job import Job
+from tccast.runs.store.workspace import home
 from tccast.ui.shell import PAGES
 
 assert Path(tccast.__file__).is_relative_to(sys.prefix), f"{tccast.__file__} is not the installed copy"

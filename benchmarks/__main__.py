@@ -5,8 +5,8 @@ import subprocess
 import sys
 from pkgutil import resolve_name
 
-from tccast.store.provenance import hardware, versions
-from tccast.store.workspace import PACKAGE
+from tccast.runs.store.provenance import hardware, versions
+from tccast.runs.store.workspace import PACKAGE
 
 WITH_PEERS = ("classical", "prophet", "lightgbm", "networks", "chronos", "auto")
 USUAL = ("commands", "step", *WITH_PEERS)

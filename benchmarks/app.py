@@ -9,8 +9,8 @@ from playwright.sync_api import Locator, Page, sync_playwright
 
 import tccast
 from benchmarks.tasks import empty_workspace
-from tests.browser.actions import button, comparison
-from tests.browser.conftest import Server
+from tests.ui.actions import button, comparison
+from tests.ui.conftest import Server
 
 REPEATS = 5
 # Timed inside the page, so that the test driver's own polling is left out.

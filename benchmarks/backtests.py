@@ -7,7 +7,7 @@ from functools import partial
 from benchmarks.contest import HEADERS, Contest, Outcome, cells, contest_on, duel, times
 from benchmarks.printing import print_table
 from benchmarks.tasks import TASKS, MissingData
-from tccast.models.boosting import TREE_SHAPE, Boosting
+from tccast.models.boosting.model import TREE_SHAPE, Boosting
 from tccast.models.pretrained.chronos import Chronos2
 from tccast.models.pretrained.weights import locate
 

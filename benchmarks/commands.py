@@ -9,10 +9,10 @@ import tccast
 from benchmarks.printing import print_table
 from benchmarks.processes import run_tccast
 from benchmarks.tasks import empty_workspace
-from tccast.api.loading import fetch
 from tccast.data.builtin import BUILT_IN
 from tccast.models.pretrained.chronos import ChronosBolt
 from tccast.models.pretrained.weights import locate
+from tccast.workflows.loading import fetch
 
 COMMANDS = (
     "compare pharmacy",

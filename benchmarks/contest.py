@@ -22,7 +22,7 @@ from tccast.core.options import TaskOptions
 from tccast.core.processes import usable_cores
 from tccast.evaluation.metrics import Errors, naive_scales, score
 from tccast.evaluation.planning import plan
-from tccast.jobs.launching import ALLOCATOR
+from tccast.runs.jobs.launching import ALLOCATOR
 
 PEERS = Path(__file__).parent / "peers"
 QUICK_SECONDS, MOST_TRIES = 10, 3

@@ -8,7 +8,7 @@ from benchmarks.contest import PEERS, times
 from benchmarks.environments import python_for
 from benchmarks.printing import print_table
 from benchmarks.processes import run
-from tccast.jobs.launching import ALLOCATOR
+from tccast.runs.jobs.launching import ALLOCATOR
 
 SIZES = ((384, 48, 16), (192, 96, 8))  # lookback, horizon, batch
 WARM_UP, TIMED = 2, 5

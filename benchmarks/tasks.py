@@ -13,7 +13,7 @@ import numpy as np
 
 import tccast
 from tccast.core.grid import Grid
-from tccast.jobs.job import Job
+from tccast.runs.jobs.job import Job
 
 
 class MissingData(LookupError):

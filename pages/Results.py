@@ -1,4 +1,5 @@
-from tccast.ui import results, shell
+from tccast.ui import shell
+from tccast.ui.results import page
 
 with shell.open_page("Results"):
-    results.show()
+    page.show()

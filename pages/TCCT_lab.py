@@ -1,4 +1,5 @@
-from tccast.ui import lab, shell
+from tccast.ui import shell
+from tccast.ui.lab import page
 
 with shell.open_page("TCCT lab"):
-    lab.show()
+    page.show()

@@ -4,9 +4,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tccast.api.comparing import compare as compare
-    from tccast.api.curves import profile as profile
-    from tccast.api.loading import load as load
     from tccast.api.run import Run as Run
     from tccast.core.dataset import Dataset as Dataset
     from tccast.core.errors import InputError as InputError
@@ -17,12 +14,15 @@ if TYPE_CHECKING:
     from tccast.core.model import Forecaster as Forecaster
     from tccast.core.model import Model as Model
     from tccast.core.task import Task as Task
+    from tccast.lab.curves import profile as profile
+    from tccast.workflows.comparing import compare as compare
+    from tccast.workflows.loading import load as load
 
 # Imported on first use, so that `tccast --help` and the job runner start without pandas.
 _HOMES = {
-    "compare": "api.comparing",
-    "profile": "api.curves",
-    "load": "api.loading",
+    "compare": "workflows.comparing",
+    "profile": "lab.curves",
+    "load": "workflows.loading",
     "Run": "api.run",
     "Dataset": "core.dataset",
     "InputError": "core.errors",

@@ -4,16 +4,16 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from tccast.api.comparing import Comparison
-from tccast.api.curves import Curves
-from tccast.api.examples import EXAMPLES, attention_suite
-from tccast.api.lessons import LESSONS, ShuffledSplit
-from tccast.api.loading import fetch, load
-from tccast.api.suites import Suite
 from tccast.core.errors import InputError
 from tccast.core.options import CurveOptions, RunOptions
 from tccast.core.processes import POLL_SECONDS
 from tccast.data.builtin import BUILT_IN
+from tccast.lab.curves import Curves
+from tccast.runs.suite import Suite
+from tccast.teaching.examples import EXAMPLES, attention_suite
+from tccast.teaching.lessons import LESSONS, ShuffledSplit
+from tccast.workflows.comparing import Comparison
+from tccast.workflows.loading import fetch, load
 
 
 def preparations() -> Iterator[tuple[str, Callable[[], object]]]:

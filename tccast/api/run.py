@@ -11,14 +11,10 @@ import cloudpickle
 import numpy as np
 import pandas as pd
 
-from tccast.api import deleting
-from tccast.api.keywords import pick
-from tccast.api.rows import Row, fraction_done, read_row
-from tccast.api.verdict import Verdict, hindsight, judge
-from tccast.api.wording import describe_task
 from tccast.core.dataset import Dataset
 from tccast.core.errors import InputError, unknown
 from tccast.core.history import windows
+from tccast.core.keywords import pick
 from tccast.core.model import Model
 from tccast.core.options import RunOptions
 from tccast.core.processes import POLL_SECONDS
@@ -26,12 +22,16 @@ from tccast.core.task import Task
 from tccast.core.words import listed
 from tccast.evaluation.metrics import STAND_INS
 from tccast.evaluation.protocols import kept_origins, protocol_of
-from tccast.evaluation.tables import forecast_table
-from tccast.jobs.job import ACTIVE, Job, Status
-from tccast.store.bundles import unpack
-from tccast.store.outputs import Output
-from tccast.store.runs import RunFolder, RunSpec, Stop, suite_folder
-from tccast.workers import comparison
+from tccast.report.sentences import Verdict, hindsight, judge
+from tccast.report.wording import describe_task
+from tccast.results.rows import Row, fraction_done, read_row
+from tccast.results.tables import forecast_table
+from tccast.runs import deleting
+from tccast.runs.jobs.job import ACTIVE, Job, Status
+from tccast.runs.store.bundles import unpack
+from tccast.runs.store.folder import RunFolder, RunSpec, Stop, suite_folder
+from tccast.runs.store.outputs import Output
+from tccast.runs.workers import comparison
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -290,7 +290,7 @@ class Run:
         `future` gives the known covariates over the horizon, where the model reads them and the data lacks them.
         `force` accepts values of theirs that are far outside the history. The table's `attrs["notes"]` has the notes.
         """
-        from tccast.api.future import Future
+        from tccast.workflows.forecasting import Future
 
         asked = Future(self, model)
         suite = asked.suite({"forecast": future}, force).start()
@@ -302,7 +302,7 @@ class Run:
 
         Without `force`, the only file that it replaces is an output of tccast's that has not been edited.
         """
-        from tccast.api import exports
+        from tccast.report import exports
 
         file = Output(path, exports.RUN_FORMATS, [self.spec.about.source], force)
         file.write(exports.run_bytes(self, file.suffix, scores))
@@ -313,7 +313,7 @@ class Run:
 
     def plot(self, series: str | None = None, origin: int = -1, models: list[str] | None = None) -> "Figure":
         """The forecasts of one series from one of the kept origins. By default: the best three and the baseline."""
-        from tccast.api.figures import forecast_figure
+        from tccast.report.figures import forecast_figure
 
         return forecast_figure(self, self.state(), series, origin, models)
 

@@ -6,31 +6,31 @@ from argparse import Namespace
 from dataclasses import replace
 from typing import Any, get_args
 
-from tccast.api import exports
-from tccast.api.comparing import DEFAULT_MODELS, Comparison, model_list
-from tccast.api.curves import Curves
-from tccast.api.examples import EXAMPLES
-from tccast.api.future import Future
-from tccast.api.inspecting import inspection
-from tccast.api.keywords import pick
-from tccast.api.loading import is_downloaded, load
 from tccast.api.preparing import preparations
-from tccast.api.repeating import command_line
 from tccast.api.run import Run
-from tccast.api.studies import Study
-from tccast.api.sweep import Sweep
-from tccast.api.wording import MISSING, describe_dataset, duration, number
 from tccast.cli import output
 from tccast.cli.arguments import parse_settings
 from tccast.core.dataset import Dataset
 from tccast.core.errors import InputError
+from tccast.core.keywords import pick
 from tccast.core.options import CurveOptions, Effort, RunOptions, StudyOptions, TaskOptions
 from tccast.core.words import counted
 from tccast.data.builtin import BUILT_IN
 from tccast.data.options import ReadOptions
+from tccast.lab.curves import Curves
+from tccast.lab.studies import Study
 from tccast.models.catalogue import catalogue, find
-from tccast.store.outputs import Output
-from tccast.store.workspace import PACKAGE
+from tccast.report import exports
+from tccast.report.repeating import command_line
+from tccast.report.wording import MISSING, describe_dataset, duration, number
+from tccast.runs.store.outputs import Output
+from tccast.runs.store.workspace import PACKAGE
+from tccast.teaching.examples import EXAMPLES
+from tccast.workflows.comparing import DEFAULT_MODELS, Comparison, model_list
+from tccast.workflows.forecasting import Future
+from tccast.workflows.inspecting import inspection
+from tccast.workflows.loading import is_downloaded, load
+from tccast.workflows.sweep import Sweep
 
 SERIES_SHOWN = 20
 

@@ -35,7 +35,7 @@ def main(argv: list[str] | None = None) -> int:
 def _command(name: str) -> Callable[[Namespace], int | None]:
     """Imported after parsing, so that --help does not wait for pandas. A runner imports its share meanwhile."""
     from tccast.core.processes import import_for_good
-    from tccast.jobs.launching import stand_by
+    from tccast.runs.jobs.launching import stand_by
 
     if name in _COMPARING:
         stand_by()

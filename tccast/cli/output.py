@@ -12,11 +12,11 @@ from rich.progress import BarColumn, Progress, TextColumn
 from rich.table import Table
 from rich.text import Text
 
-from tccast.api import examples
 from tccast.api.run import Run, State
-from tccast.api.studies import Study, cells
-from tccast.api.suites import Suite, SuiteState
-from tccast.api.wording import noise_floor, score_grid, with_time_left
+from tccast.lab.studies import Study, cells
+from tccast.report.wording import noise_floor, score_grid, with_time_left
+from tccast.runs.suite import Suite, SuiteState
+from tccast.teaching import examples
 
 _PIPE_WIDTH = 200
 

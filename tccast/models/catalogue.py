@@ -92,12 +92,14 @@ BUILT_IN = (
         "classical.sarima:Sarima",
         "SARIMA(1,1,1)(0,1,1), estimated once and filtered on.",
     ),
-    _row("lightgbm", "LightGBM", "Regression", "boosting:Boosting", "Boosted trees on lags, calendar and holidays."),
+    _row(
+        "lightgbm", "LightGBM", "Regression", "boosting.model:Boosting", "Boosted trees on lags, calendar and holidays."
+    ),
     _row(
         "lightgbm_covariates",
         "LightGBM + covariates",
         "Regression",
-        "boosting:Boosting",
+        "boosting.model:Boosting",
         "The same trees, with the declared covariates.",
         covariates=True,
     ),

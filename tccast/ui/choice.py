@@ -6,13 +6,13 @@ from pathlib import Path
 import streamlit as st
 from pydantic import BaseModel, ValidationError
 
-from tccast.api.loading import fetch, load, read_file
 from tccast.api.run import Run
 from tccast.core.dataset import Dataset
 from tccast.data.builtin import BUILT_IN
 from tccast.data.options import ReadOptions
 from tccast.data.reading import Reading
-from tccast.store.datasets import save_upload, upload_path
+from tccast.runs.store.datasets import save_upload, upload_path
+from tccast.workflows.loading import fetch, load, read_file
 
 
 class DataChoice(BaseModel, frozen=True):

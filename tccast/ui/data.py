@@ -7,19 +7,19 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from tccast.api.inspecting import default_task
-from tccast.api.keywords import pick
-from tccast.api.wording import describe_dataset
 from tccast.core.dataset import Dataset
 from tccast.core.errors import InputError
+from tccast.core.keywords import pick
 from tccast.data import findings
 from tccast.data.builtin import BUILT_IN
 from tccast.data.options import ReadOptions
 from tccast.data.reading import Ambiguous, ReadError
-from tccast.plots.data import autocorrelation_plot, profile_plot, split_plot
+from tccast.report.plots.data import autocorrelation_plot, profile_plot, split_plot
+from tccast.report.wording import describe_dataset
 from tccast.ui import choice, shell, text
 from tccast.ui.choice import DataChoice
 from tccast.ui.forms import control
+from tccast.workflows.inspecting import default_task
 
 _COLUMN_OPTIONS = ("time", "target", "id", "known", "past", "static", "ignore")
 MOST_CHIPS = 3

@@ -6,12 +6,13 @@ from typing import Any
 
 import streamlit as st
 
-from tccast.api.machine import disk_megabytes, free_space
 from tccast.api.run import Run
-from tccast.api.wording import MISSING, megabytes
 from tccast.core.errors import InputError
 from tccast.core.words import counted
-from tccast.ui import results, shell, text
+from tccast.report.wording import MISSING, megabytes
+from tccast.runs.machine import disk_megabytes, free_space
+from tccast.ui import shell, text
+from tccast.ui.results import page as results
 
 PAGE_SIZE = 10
 

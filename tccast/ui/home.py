@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from tccast.core.options import RunOptions
-from tccast.store.provenance import hardware
+from tccast.runs.store.provenance import hardware
 from tccast.ui import shell, text
 from tccast.ui.watching import starter, watch
 
@@ -52,7 +52,7 @@ def show() -> None:
 
 
 def _run(name: str) -> None:
-    from tccast.api.examples import EXAMPLES
+    from tccast.teaching.examples import EXAMPLES
 
     bar = st.empty()
     with shell.explained():
@@ -63,7 +63,7 @@ def _run(name: str) -> None:
 
 @st.cache_resource(show_spinner=False)
 def _device_answer() -> Future[str]:
-    from tccast.api.machine import device_in_use
+    from tccast.runs.machine import device_in_use
 
     return ThreadPoolExecutor(1).submit(device_in_use)
 

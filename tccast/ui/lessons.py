@@ -5,10 +5,10 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from tccast.api.lessons import LESSONS, Lesson, ShuffledSplit
-from tccast.api.wording import metric_value
-from tccast.plots.curves import study_plot
-from tccast.plots.lessons import error_bars, window_plot
+from tccast.lab.curve_figures import study_plot
+from tccast.report.wording import metric_value
+from tccast.teaching.figures import error_bars, window_plot
+from tccast.teaching.lessons import LESSONS, Lesson, ShuffledSplit
 from tccast.ui import choice, shell, text
 from tccast.ui.choice import DataChoice
 from tccast.ui.suite_panel import suite_controls

@@ -6,25 +6,25 @@ from typing import Any
 
 import streamlit as st
 
-from tccast.api.comparing import DEFAULT_MODELS, Comparison, Draft
-from tccast.api.keywords import pick
 from tccast.api.run import Run
-from tccast.api.sweep import Sweep
-from tccast.api.wording import describe_dataset, describe_task, duration
 from tccast.core.dataset import Dataset
 from tccast.core.errors import InputError
+from tccast.core.keywords import pick
 from tccast.core.options import Effort, RunOptions, TaskOptions
 from tccast.core.task import Task
 from tccast.core.words import counted
 from tccast.evaluation.planning import default_horizon, plan
-from tccast.jobs.launching import stand_by
+from tccast.lab.curve_figures import study_plot
 from tccast.models.catalogue import BASELINE, catalogue, find
-from tccast.plots.curves import study_plot
-from tccast.plots.data import split_plot
+from tccast.report.plots.data import split_plot
+from tccast.report.wording import describe_dataset, describe_task, duration
+from tccast.runs.jobs.launching import stand_by
 from tccast.ui import choice, shell, text
 from tccast.ui.choice import DataChoice
 from tccast.ui.forms import control
 from tccast.ui.suite_panel import suite_controls
+from tccast.workflows.comparing import DEFAULT_MODELS, Comparison, Draft
+from tccast.workflows.sweep import Sweep
 
 _FAMILIES = {
     "Baseline": "Seasonal naive is in every run: it is the bar to clear.",

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from tccast.api.suites import Suite, SuiteState
-from tccast.api.wording import duration, with_time_left
+from tccast.report.wording import duration, with_time_left
+from tccast.runs.suite import Suite, SuiteState
 from tccast.ui import text
 from tccast.ui.watching import POLL_SECONDS, starter, watch
 

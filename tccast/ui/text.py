@@ -9,7 +9,7 @@ from typing import Literal
 import streamlit as st
 
 from tccast.evaluation.metrics import METRICS
-from tccast.plots.style import line
+from tccast.report.plots.style import line
 
 Kind = Literal["info", "success", "warning", "error"]
 

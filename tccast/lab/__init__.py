@@ -1,0 +1,1 @@
+"""The TCCT paper: its curves, its studies and views of its network."""

@@ -1,0 +1,86 @@
+"""A run, or a table, as a file."""
+
+import io
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from tccast.api.run import Run
+from tccast.core.errors import InputError
+from tccast.data.plans import FORMULA_START
+from tccast.report.wording import score_grid
+from tccast.runs.store import bundles
+
+TABLE_FORMATS = (".csv", ".parquet", ".xlsx")
+RUN_FORMATS = (*TABLE_FORMATS, ".md", ".tex", ".html", ".zip")
+EXCEL_ROWS = 1_048_575
+_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$", "–": "--"}
+_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", **{mark: f"\\{mark}" for mark in "&%$#_{}"}}
+
+
+def run_bytes(run: Run, suffix: str, scores: bool = False) -> bytes:
+    """CSV and Parquet hold the forecasts, or with `scores` the table. A workbook holds both."""
+    if suffix == ".zip":
+        return bundles.pack(run.folder)
+    if suffix == ".html":
+        from tccast.report.page import report
+
+        return report(run).encode()
+    if suffix in (".md", ".tex"):
+        return (markdown if suffix == ".md" else latex)(score_grid(run.state().ordered, run.task)).encode()
+    table = run.table().assign(notes=lambda rows: rows["notes"].str.join(" "))
+    if suffix == ".xlsx":
+        about = pd.DataFrame({"about": [run.title, run.description, run.verdict().text, run.spec.about.credit]})
+        return workbook({"scores": table, "forecasts": run.backtests(), "about": about})
+    return table_bytes(table if scores else run.backtests(), suffix)
+
+
+def table_bytes(table: pd.DataFrame, suffix: str) -> bytes:
+    if suffix == ".parquet":
+        return table.to_parquet(index=False)
+    if suffix == ".xlsx":
+        return workbook({"forecasts": table})
+    texts = table.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"])
+    guarded = {name: cells.map({cell: _guarded(cell) for cell in cells.unique()}) for name, cells in texts.items()}
+    return table.assign(**guarded).to_csv(index=False, header=list(map(_guarded, table.columns))).encode()
+
+
+def _guarded(cell: object) -> object:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    return f"'{cell}" if isinstance(cell, str) and re.match(FORMULA_START, cell) else cell
+
+
+def workbook(sheets: Mapping[str, pd.DataFrame]) -> bytes:
+    if (rows := max(map(len, sheets.values()))) > EXCEL_ROWS:
+        raise InputError(f"{rows:,} rows are more than the {EXCEL_ROWS:,} that Excel takes. Use .parquet or .csv.")
+    file = io.BytesIO()
+    with pd.ExcelWriter(file, engine="xlsxwriter") as writer:
+        for name, table in sheets.items():
+            writer.book.add_worksheet(name).add_write_handler(str, _write_text)
+            # Excel has no time zones.
+            local = {
+                column: values.dt.tz_localize(None) for column, values in table.select_dtypes("datetimetz").items()
+            }
+            table.assign(**local).to_excel(writer, sheet_name=name, index=False, freeze_panes=(1, 0))
+            writer.sheets[name].set_column(0, len(table.columns), 18)
+    return file.getvalue()
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> int:
+    """In place of xlsxwriter's guess. Some versions take {=1+1} for a formula whatever their options say."""
+    return (sheet.write_string if text else sheet.write_blank)(row, column, text, *style)
+
+
+def markdown(grid: list[list[str]]) -> str:
+    header, *rows = ([re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", " ".join(cell.split())) for cell in row] for row in grid)
+    rule = [":--", *["--:"] * (len(header) - 2), ":--"]
+    return "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *rows))
+
+
+def latex(grid: list[list[str]]) -> str:
+    header, *rows = (" & ".join(cell.translate(str.maketrans(_LATEX)) for cell in row) + r" \\" for row in grid)
+    columns = "l" + "r" * (len(grid[0]) - 2) + "l"
+    lines = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}"]
+    return "\n".join(lines) + "\n"

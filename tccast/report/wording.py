@@ -1,0 +1,93 @@
+"""Numbers and tasks as the app and the command line write them."""
+
+import math
+from collections.abc import Sequence
+
+from tccast.core.dataset import Dataset
+from tccast.core.grid import Grid
+from tccast.core.task import Task
+from tccast.core.words import counted
+from tccast.evaluation.metrics import METRICS
+from tccast.evaluation.protocols import protocol_of
+from tccast.results.rows import Row
+
+MISSING = "–"
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    """`digits` significant digits, without an exponent at everyday sizes."""
+    if value is None or math.isnan(value):
+        return MISSING
+    if value == 0 or not 1e-4 <= abs(value) < 1e9:
+        return f"{value:.{digits}g}"
+    return f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(value))))}f}"
+
+
+def metric_value(name: str, value: float | None, spread: float | None = None) -> str:
+    if value is not None and name == "coverage_80":
+        return f"{value:.0%}"
+    if value is not None and name == "bias":
+        return f"{value:+z.1%}"
+    written = number(value, 4 if name in ("mae", "mse", "rmse") and (value or 0) >= 1 else 3)
+    return f"{written} ±{number(spread, 2)}" if spread else written
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return MISSING
+    if seconds < 0.1:
+        return "<0.1 s"
+    if seconds < 120:
+        return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
+def with_time_left(stage: str, seconds: float) -> str:
+    return f"{stage} · about {duration(seconds)} left"
+
+
+def noise_floor(mae: float | None) -> list[str]:
+    return [f"Best MAE possible, knowing the simulation's true mean: {number(mae, 4)}."] if mae else []
+
+
+def megabytes(value: float | None) -> str:
+    if value is None:
+        return MISSING
+    return "<1 MB" if value < 1 else f"{value:.0f} MB" if value < 1000 else f"{value / 1024:.1f} GB"
+
+
+def describe_task(task: Task, grid: Grid) -> str:
+    scale = protocol_of(task).errors_in_words
+    origins = counted(task.origin_count, "origin") + ", refitted" * task.refit
+    return (
+        f"{len(task.targets):,} series · horizon {task.horizon} {grid.unit} · lookback {task.lookback} · "
+        f"season {task.season} · {origins} · {scale}"
+    )
+
+
+def stamp(value: object, grid: Grid) -> str:
+    return grid.written(value)
+
+
+def describe_dataset(dataset: Dataset) -> str:
+    grid, stamps = dataset.grid, dataset.stamps
+    return (
+        f"{len(dataset.series):,} series · {grid.label} · {dataset.steps:,} steps, "
+        f"{stamp(stamps[0], grid)} to {stamp(stamps[-1], grid)}"
+    )
+
+
+def score_grid(rows: Sequence[Row], task: Task) -> list[list[str]]:
+    """The comparison table as text, its header first."""
+    shown = list(dict.fromkeys([task.metric or "mae", *protocol_of(task).shown_metrics, "bias", "coverage_80"]))
+    lines = [
+        [
+            row.entry.name,
+            *(metric_value(name, row.metric(name), row.spread(name)) for name in shown),
+            duration(row.seconds) if row.done else row.status,
+            megabytes(row.peak_mb),
+            row.entry.saw,
+        ]
+        for row in rows
+    ]
+    return [["Model", *(METRICS[name][0] for name in shown), "Time", "Memory", "Saw"], *lines]

@@ -1,0 +1,1 @@
+"""The workspace, and the background work that fills it."""

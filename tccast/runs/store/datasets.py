@@ -1,0 +1,81 @@
+"""Data sets and uploads, saved under their content hash."""
+
+import hashlib
+import os
+import re
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from tccast.core.dataset import About, Covariate, Dataset, Role
+from tccast.core.errors import InputError
+from tccast.core.grid import Grid
+from tccast.runs.store import archive, workspace
+
+
+class _Header(BaseModel):
+    series: tuple[str, ...]
+    grid: Grid
+    country: str | None
+    covariates: tuple[tuple[str, Role, tuple[str, ...]], ...]  # name, role, categories
+
+
+def dataset_path(fingerprint: str) -> Path:
+    return workspace.folder("datasets") / f"{fingerprint}.npz"
+
+
+def save_dataset(dataset: Dataset) -> None:
+    """A damaged copy is replaced, which mends every run on it."""
+    path = dataset_path(dataset.fingerprint)
+    try:
+        read_dataset(path)
+    except archive.Damaged:
+        covariates = tuple((c.name, c.role, c.categories) for c in dataset.covariates)
+        header = _Header(series=dataset.series, grid=dataset.grid, country=dataset.country, covariates=covariates)
+        arrays = {f"covariate{index}": covariate.values for index, covariate in enumerate(dataset.covariates)}
+        archive.write(path, header, {"values": dataset.values, "true_mean": dataset.true_mean, **arrays})
+
+
+def load_dataset(fingerprint: str, about: About) -> Dataset:
+    path = dataset_path(fingerprint)
+    with archive.damage_as(f"{path} is missing or damaged. Any new comparison on the same data mends it."):
+        return replace(_remembered(path, path.stat().st_mtime_ns), about=about)
+
+
+@lru_cache(maxsize=4)
+def _remembered(path: Path, modified: int) -> Dataset:
+    return read_dataset(path)
+
+
+def read_dataset(path: Path) -> Dataset:
+    header = archive.read_header(path, _Header)
+    names = [f"covariate{index}" for index in range(len(header.covariates))]
+    arrays = archive.read_arrays(path, ["values", "true_mean", *names])
+    if not arrays.keys() >= {"values", *names}:
+        raise archive.Damaged(f"{path} is damaged.")
+    covariates = tuple(
+        Covariate(name, role, arrays[key], categories)
+        for key, (name, role, categories) in zip(names, header.covariates, strict=True)
+    )
+    return Dataset(header.series, arrays["values"], header.grid, covariates, header.country, arrays.get("true_mean"))
+
+
+def save_upload(content: bytes) -> Path:
+    """The upload's own name never reaches the path."""
+    path = workspace.folder("uploads") / hashlib.sha256(content).hexdigest()[:20]
+    with workspace.atomic(path) as draft:  # even if it is there, as that copy may be damaged
+        draft.write_bytes(content)
+    return path
+
+
+def upload_path(content_hash: str) -> Path:
+    """The hash may come from a URL, so it must not be able to name any other file."""
+    path = workspace.folder("uploads") / content_hash
+    if not re.fullmatch(r"[0-9a-f]{20}", content_hash) or not path.exists():
+        raise InputError("That upload is not in this workspace. Upload the file again, or choose a built-in data set.")
+    with suppress(OSError):
+        os.utime(path)  # its age counts from its last use
+    return path

@@ -1,0 +1,1 @@
+"""The course module: its lessons, its table and its advice."""

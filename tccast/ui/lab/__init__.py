@@ -1,0 +1,1 @@
+"""The TCCT lab page."""

@@ -1,0 +1,1 @@
+"""From data and wishes to runs: loading, comparing, sweeping and forecasting."""

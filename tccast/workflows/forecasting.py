@@ -1,0 +1,143 @@
+"""Forecasts past the end of the data, by a run's model refitted on all of it."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from tccast.api.run import Run
+from tccast.core.dataset import Dataset
+from tccast.core.errors import InputError
+from tccast.core.history import carry_forward
+from tccast.core.series import spans
+from tccast.core.words import listed
+from tccast.data.outlook import ended, far_values, new_categories, overdue, unplanned
+from tccast.data.plans import apply_plan, plan_table
+from tccast.evaluation.planning import plan_future
+from tccast.evaluation.safeguards import Safeguards
+from tccast.report.wording import stamp
+from tccast.results.tables import forecast_table
+from tccast.runs.store.outputs import real_path
+from tccast.runs.suite import Suite
+from tccast.workflows.comparing import Comparison
+
+Plan: TypeAlias = pd.DataFrame | Path | str | bytes | None  # bytes are a file's content
+
+
+class Questioned(InputError):
+    """Known covariates are far outside their history. That may be meant, so `force` goes on."""
+
+    def __init__(self, doubts: str) -> None:
+        super().__init__(f"{doubts} Check the values and their unit, or go on with --force (force=True).")
+        self.doubts = doubts
+
+
+class Future:
+    """One of a run's models, by default its best, asked about the steps after the last one."""
+
+    def __init__(self, run: Run, model: str | None = None) -> None:
+        state = run.state()
+        if model is None and not state.ranked:
+            raise InputError(f"Run {run.id} has no finished model to forecast with.")
+        self.row = state.finished(model) if model else state.ranked[0]
+        self.run, chosen = run, run.spec.task_options.score or run.dataset.series
+        self.ended = ended(run.dataset.select(list(dict.fromkeys(chosen))))
+        if not (going := tuple(name for name in chosen if name not in self.ended)):
+            raise InputError(f"Nothing is left to forecast. These series have ended: {self._last_values(self.ended)}.")
+        options = run.spec.task_options.model_copy(update={"score": going})
+        self.task, self.members = plan_future(run.dataset, run.task, options), self.row.entry.members
+        if self.row.entry.model == "auto":
+            self.members = tuple(name for name in self.members if self.row.results[0].weights.get(name))
+        names = (self.row.entry.name, *self.members)
+        reads_plans = any("known" in entry.uses for entry in run.spec.entries if entry.name in names)
+        self.known = [c for c in run.dataset.covariates if c.role == "known" and reads_plans]
+
+    def template(self, suggest: bool = False) -> pd.DataFrame:
+        """The plan to fill in, with what the data already holds. `suggest` fills the rest with last season's values."""
+        dataset, end = self.run.dataset, self.run.dataset.steps + self.task.horizon
+        known = [covariate.resized(end) for covariate in self.known]
+        if suggest:
+            known = [replace(c, values=carry_forward(carry_forward(c.values, self.task.season))) for c in known]
+        return plan_table(replace(dataset, covariates=tuple(known)).select(self.task.targets), self.task.horizon)
+
+    def suite(self, plans: Mapping[str, Plan], force: bool = False) -> Suite:
+        datasets = {label: self._planned(plan) for label, plan in plans.items()}
+        doubts = [doubt for dataset in datasets.values() for doubt in far_values(self._read_by_model(dataset))]
+        if doubts and not force:
+            raise Questioned(" ".join(dict.fromkeys(doubts)))
+        refit = self._refit()
+        return Suite({label: replace(refit, dataset=dataset) for label, dataset in datasets.items()})
+
+    def table(self, finished: Run) -> pd.DataFrame:
+        """The long table of one of the suite's runs, with its notes in `attrs`."""
+        name = self.row.entry.name
+        forecast = finished.state().finished(name).results[0].forecast
+        table = forecast_table({name: forecast}, finished.dataset, self.task, self.task.origins)
+        table.attrs["notes"] = [*self._notes(finished.dataset), *finished.remarks()]
+        return table
+
+    def _refit(self) -> Comparison:
+        entry, spec = self.row.entry, self.run.spec
+        repeat, names = Comparison.of(self.run, [entry.name]), [*self.members, entry.name]
+        settings = {name: repeat.settings[name] for name in names}
+        if entry.model == "auto":
+            settings[entry.name] = {**entry.changes, "members": ",".join(self.members)}
+        once = {"repeats": 1, "name": f"Forecast of {spec.about.title}"[:200], "time_limit": None}
+        return replace(
+            repeat,
+            models=names,
+            settings=settings,
+            task=self.task,
+            task_options=spec.task_options.model_copy(update={"score": self.task.targets}),
+            run_options=spec.options.model_copy(update=once),
+            example="",
+            made_from=spec.dataset,
+        )
+
+    def _notes(self, planned: Dataset) -> list[str]:
+        notes, read = [], self._read_by_model(planned)
+        if self.ended:
+            notes.append(f"These series have ended, and get no forecast: {self._last_values(self.ended)}.")
+        if late := overdue(planned.select(self.task.targets)):
+            notes.append(f"These series lack the latest steps, so older ones must do: {self._last_values(late)}.")
+        return [*notes, *far_values(read), *new_categories(read)]
+
+    def _last_values(self, names: list[str]) -> str:
+        dataset = self.run.dataset
+        last = dict(zip(names, dataset.stamps[spans(dataset.select(names).values)[1] - 1], strict=True))
+        return listed(names, 5, lambda name: f"'{name}' (last value {stamp(last[name], dataset.grid)})")
+
+    def _read_by_model(self, planned: Dataset) -> Dataset:
+        """With only the known covariates that the model reads, as far as the horizon."""
+        names, end = {covariate.name for covariate in self.known}, planned.steps + self.task.horizon
+        return replace(planned, covariates=tuple(c.resized(end) for c in planned.covariates if c.name in names))
+
+    def _planned(self, plan: Plan) -> Dataset:
+        dataset = self.run.dataset
+        if plan is not None and not self.known:
+            raise InputError(
+                f"{self.row.entry.name} reads no known covariates in this run, so a plan would change nothing. "
+                "Leave the plan out, or choose a model that reads them, such as lightgbm_covariates."
+            )
+        if plan is not None:
+            dataset = apply_plan(dataset, real_path(plan) if isinstance(plan, Path | str) else plan, self.task)
+        if self.known:
+            self._refuse_gaps(self._read_by_model(dataset).select(self.task.targets))
+        return dataset
+
+    def _refuse_gaps(self, read: Dataset) -> None:
+        (closed,) = Safeguards(read.values, read.grid, read.country, self.task).closed(self.task.origins)
+        if not (gaps := unplanned(read, closed)):
+            return
+        missing = np.any(list(gaps.values()), axis=0)
+        stamps = [stamp(one, read.grid) for one in read.grid.stamps(read.steps + self.task.horizon)[read.steps :]]
+        series = [read.series[row] for row in np.flatnonzero(missing.any(axis=1))]
+        steps = [stamps[step] for step in np.flatnonzero(missing.any(axis=0))]
+        raise InputError(
+            f"{self.row.entry.name} needs {listed(list(gaps), 6)} for every step from {stamps[0]} to {stamps[-1]}. "
+            f"Values are missing for the series {listed(series, 5, repr)}, on {listed(steps, 3)}. "
+            "Write a table to fill in with --template, then pass it as --future."
+        )

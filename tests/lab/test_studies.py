@@ -1,0 +1,69 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import tccast
+from tccast.cli.main import main
+from tccast.core.options import StudyOptions
+from tccast.lab.studies import DESIGNS, Case, Claim, Study, judge
+from tests.builders import dataset_of, seasonal_values, until
+
+CASES = [Case("multivariate", horizon, lookback) for horizon in (48, 96) for lookback in (96, 384)]
+LONG = np.array([[case.lookback == 384] for case in CASES])
+
+
+@pytest.mark.parametrize(
+    ("kind", "shift", "spread", "outcome"),
+    [
+        ("lower", -0.1, 1, "supports"),
+        ("lower", 0.1, 1, "contradicts"),
+        ("lower", 0, 1, "cannot tell"),
+        ("lower", -0.1, 200, "cannot tell"),
+        ("no_higher", 0, 1, "supports"),
+        ("no_higher", 0.1, 1, "contradicts"),
+        ("growth", -0.1 * LONG, 1, "supports"),
+        ("growth", -0.1, 1, "cannot tell"),
+        ("spread", 0, 0.1, "supports"),
+        ("spread", 0, 10, "contradicts"),
+        ("spread", 0, 1, "cannot tell"),
+    ],
+)
+def test_a_claim_is_judged_against_the_spread_between_seeds(kind, shift, spread, outcome):
+    model, rival = np.random.default_rng(0).normal(0, 0.005, (2, 4, 3))
+    assert judge(Claim("", "tcct_3", "informer", kind), CASES, shift + spread * model, rival).outcome == outcome
+
+
+def test_one_seed_can_tell_nothing():
+    assert judge(Claim("", "tcct_3", "informer"), CASES, np.zeros((4, 1)), np.ones((4, 1))).outcome == "cannot tell"
+
+
+@pytest.mark.parametrize("name", DESIGNS)
+@pytest.mark.parametrize("effort", ["quick", "paper"])
+def test_every_study_plans_its_claims_models_beside_the_yardsticks(name, effort):
+    study = Study(name, dataset_of(seasonal_values(2, 6000), "h"), StudyOptions(effort=effort))
+    needed = {model for claim in study.design.claims for model in (claim.model, claim.rival)}
+    for draft in study.suite.drafts.values():
+        assert {entry.name for entry in draft.spec.entries} >= needed | {"seasonal_naive", "linear"}
+    assert study.suite.seconds > 10
+
+
+def test_a_cancelled_study_resumes_from_the_command_line_and_stays_out_of_the_history(tmp_path, capsys):
+    pd.DataFrame({"y": seasonal_values(1, 40)[0]}).to_csv(path := tmp_path / "mine.csv", index=False)
+    options = StudyOptions(horizons=(2,), lookbacks=(4,), repeats=2)
+    suite = Study("transformers", tccast.load(path), options).suite.start()
+    (run,) = suite.runs().values()
+    until(lambda: run.state().row("linear").done)
+    suite.job.cancel()
+    assert suite.state().status == "cancelled"
+    assert main(["study", "transformers", str(path), "--horizons=2", "--lookbacks=4", "--repeats=2", "--json"]) == 0
+    document = json.loads(capsys.readouterr().out)
+    assert (run.status, len(document["results"]), sum(document["wins"].values())) == ("done", 6, 1)
+    assert all("95%" in finding["evidence"] for finding in document["findings"])
+    assert tccast.Run.all() == []
+
+
+def test_data_too_short_for_a_study_is_refused_up_front():
+    with pytest.raises(tccast.InputError, match=r"too long|does not fit"):
+        Study("ablation", dataset_of(seasonal_values(1, 200)), StudyOptions())
