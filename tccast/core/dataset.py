@@ -59,7 +59,10 @@ class About(BaseModel, frozen=True):
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """`values` is float64 [series, steps]. Gaps, late starts and early ends are NaN."""
+    """`values` is float64 [series, steps]. Gaps, late starts and early ends are NaN.
+
+    `keys` gives each key column's value for each series. It is empty where no such columns name the series.
+    """
 
     series: tuple[str, ...]
     values: np.ndarray
@@ -68,10 +71,14 @@ class Dataset:
     country: str | None = None  # ISO code, for public holidays
     true_mean: np.ndarray | None = None  # simulated data only: the values without their noise
     about: About = field(default_factory=About)
+    keys: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.values.ndim != 2 or len(self.values) != len(set(self.series)):
             raise ValueError(f"Values of shape {self.values.shape} need one row for each distinct series name.")
+        for column, values in self.keys.items():
+            if len(values) != len(self.series):
+                raise ValueError(f"The key {column!r} has {len(values)} values for {len(self.series)} series.")
 
     @property
     def steps(self) -> int:
@@ -86,6 +93,8 @@ class Dataset:
         """A hash of everything that can change a forecast or a score."""
         columns = [(c.name, c.role, c.categories, c.values.shape) for c in self.covariates]
         digest = hashlib.sha256(json.dumps([self.series, self.grid.model_dump(), self.country, columns]).encode())
+        if self.keys:  # so that a data set without keys keeps the hash under which it was saved
+            digest.update(json.dumps(self.keys).encode())
         for array in (self.values, self.true_mean, *(c.values for c in self.covariates)):
             if array is not None:
                 digest.update(np.ascontiguousarray(array, dtype=np.float64).data)
@@ -109,6 +118,7 @@ class Dataset:
             values=self.values[rows],
             covariates=tuple(covariate.select(rows) for covariate in self.covariates),
             true_mean=None if self.true_mean is None else self.true_mean[rows],
+            keys={column: tuple(values[row] for row in rows) for column, values in self.keys.items()},
         )
 
     def between(self, start: int, end: int) -> Self:

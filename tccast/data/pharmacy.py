@@ -42,8 +42,9 @@ def simulate(seed: int = 0) -> Dataset:
         * np.exp(random.normal(0.03, 0.03, (STORES, 1)) * np.arange(DAYS) / 365)
         * (1 + promotion * random.uniform(0.2, 0.5, (STORES, 1)))
     )
+    stores = tuple(f"store_{number:03d}" for number in range(1, STORES + 1))
     return Dataset(
-        series=tuple(f"store_{number:03d}" for number in range(1, STORES + 1)),
+        series=stores,
         values=random.poisson(mean).astype(float),
         grid=GRID,
         covariates=(
@@ -55,6 +56,7 @@ def simulate(seed: int = 0) -> Dataset:
         country="FR",
         true_mean=mean,
         about=About(unit="units a day", simulated=True),
+        keys={"store": stores},
     )
 
 

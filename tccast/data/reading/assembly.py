@@ -60,7 +60,8 @@ def assemble(records: Records, placement: Placement, journal: Journal) -> Datase
                 steps = plan
         covariates.append(as_covariate(field, steps, len(records.targets), (first, end), journal))
     covariates += [numbered(field, field.values[:, None]) for field in records.traits]
-    return Dataset(series, np.ascontiguousarray(values[:, first:end]), placement.grid(first), tuple(covariates))
+    values = np.ascontiguousarray(values[:, first:end])
+    return Dataset(series, values, placement.grid(first), tuple(covariates), keys=records.series_keys)
 
 
 def _rule(records: Records, placement: Placement, bins: Bins, journal: Journal) -> Rule | None:
@@ -86,7 +87,7 @@ def _duplicates(records: Records, placement: Placement, bins: Bins, resampled: b
         )
     second = int(pd.Series(bins.flat).duplicated().argmax())
     first = int((bins.flat == bins.flat[second]).argmax())
-    whose = f" for {quoted(records.keys[records.key[first]])}" if records.keys != ("",) else ""
+    whose = f" for {quoted(records.keys.index[records.key[first]])}" if records.is_keyed else ""
     clash = (
         f"Rows {records.rows[first]} and {records.rows[second]} both fall on {placement.stamp(placement.step[first])}"
         f"{whose}; in all, {counted(bins.repeats, 'row')} would overwrite another."

@@ -64,7 +64,7 @@ def read(source: Path | pd.DataFrame, options: ReadOptions, title: str | None = 
         failure.columns, failure.sheets, failure.preview = columns, journal.sheets, preview
         raise failure from error.__cause__
     name = title or ("data" if isinstance(source, pd.DataFrame) else source.name)
-    measure = records.measure if records.keys != ("",) else ""
+    measure = records.measure if records.is_keyed else ""
     about = About(title=name, unit=records.measure, measure=measure, notes=journal.notes)
     return Reading(replace(dataset, about=about), journal.settled, records.preview, columns, journal.sheets)
 

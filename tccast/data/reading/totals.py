@@ -6,7 +6,7 @@ import numpy as np
 
 from tccast.core.dataset import Dataset
 from tccast.data.reading.journal import Journal
-from tccast.data.reading.layout.records import JOINER, Records
+from tccast.data.reading.layout.records import Records
 from tccast.data.reading.vocabulary import TOTAL, WHOLE
 
 TOLERANCE = 0.005  # the parts are often rounded
@@ -17,7 +17,7 @@ def without_totals(dataset: Dataset, records: Records, journal: Journal) -> Data
     if len(dataset.series) < 3:
         return dataset
     options = journal.options
-    labels = [name.split(JOINER) for name in dataset.series]
+    labels = _labels(dataset, records)
     marks = {label for label in set().union(*labels) if TOTAL.within(label) or WHOLE.within(label)}
     early = np.nan_to_num(dataset.values[:, : max(4, dataset.steps // 2)])  # so that scored steps do not decide
     found: set[int] = set()
@@ -38,10 +38,18 @@ def without_totals(dataset: Dataset, records: Records, journal: Journal) -> Data
     )
     kept = dataset.select([name for row, name in enumerate(dataset.series) if row not in found])
     if targets := journal.settled.target:
-        used = {label for name in kept.series for label in (name, name.rpartition(JOINER)[2])} | {records.measure}
+        used = {parts[-1] for row, parts in enumerate(labels) if row not in found} | {records.measure}
         unused = [name for name in targets if name in records.targets and name not in used]
         journal.settle(target=tuple(n for n in targets if n not in unused), ignore=(*journal.settled.ignore, *unused))
     return kept
+
+
+def _labels(dataset: Dataset, records: Records) -> list[list[str]]:
+    """What names each series: its keys, and then its column if that tells anything."""
+    columns = list(dataset.keys.values())
+    if not columns or (records.is_keyed and not records.measure):
+        columns.append(tuple(name for name in records.targets for _ in range(len(records.keys))))
+    return [list(parts) for parts in zip(*columns, strict=True)]
 
 
 def _groups(labels: list[list[str]], marks: set[str]) -> list[list[int]]:

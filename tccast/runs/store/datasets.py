@@ -21,6 +21,7 @@ class _Header(BaseModel):
     grid: Grid
     country: str | None
     covariates: tuple[tuple[str, Role, tuple[str, ...]], ...]  # name, role, categories
+    keys: dict[str, tuple[str, ...]] = {}
 
 
 def dataset_path(fingerprint: str) -> Path:
@@ -34,7 +35,9 @@ def save_dataset(dataset: Dataset) -> None:
         read_dataset(path)
     except archive.Damaged:
         covariates = tuple((c.name, c.role, c.categories) for c in dataset.covariates)
-        header = _Header(series=dataset.series, grid=dataset.grid, country=dataset.country, covariates=covariates)
+        header = _Header(
+            series=dataset.series, grid=dataset.grid, country=dataset.country, covariates=covariates, keys=dataset.keys
+        )
         arrays = {f"covariate{index}": covariate.values for index, covariate in enumerate(dataset.covariates)}
         archive.write(path, header, {"values": dataset.values, "true_mean": dataset.true_mean, **arrays})
 
@@ -60,7 +63,8 @@ def read_dataset(path: Path) -> Dataset:
         Covariate(name, role, arrays[key], categories)
         for key, (name, role, categories) in zip(names, header.covariates, strict=True)
     )
-    return Dataset(header.series, arrays["values"], header.grid, covariates, header.country, arrays.get("true_mean"))
+    values, true_mean = arrays["values"], arrays.get("true_mean")
+    return Dataset(header.series, values, header.grid, covariates, header.country, true_mean, keys=header.keys)
 
 
 def save_upload(content: bytes) -> Path:

@@ -49,7 +49,8 @@ def from_across(table: Table, journal: Journal) -> Records:
     wanted = [name for name in (*options.series, *options.target) if name != "value"]
     if wanted:
         table = table.take(wanted_rows(table, wanted, ids, labels, "series"))
-    names = _names(table, ids)
+    keys = _keys(table, ids)
+    names = list(keys.index)
     numbers = Numbers(table, journal)
     values = np.empty((len(periods), len(table)))
     for row, name in zip(values, periods, strict=True):
@@ -62,16 +63,17 @@ def from_across(table: Table, journal: Journal) -> Records:
     journal.note("Read each row as a series, with time across the columns (--layout).")
     if unused := [name for name in labels if name not in (*ids, *static)]:
         journal.note("Left out", *unused)
-    shown = pd.DataFrame(values[:PREVIEW_ROWS, :PREVIEW_COLUMNS], columns=list(names[:PREVIEW_COLUMNS]))
+    shown = pd.DataFrame(values[:PREVIEW_ROWS, :PREVIEW_COLUMNS], columns=names[:PREVIEW_COLUMNS])
     shown.insert(0, "time" if "time" not in names else " time", times.wall[:PREVIEW_ROWS])
     return Records(
         times,
         rows=np.full(len(periods), journal.guesses.get("header_row", 1)),
         key=np.zeros(len(periods), np.int32),
-        keys=("",),
+        keys=pd.DataFrame(index=[""]),
         targets=dict(zip(names, values.T, strict=True)),
         preview=shown,
         traits=tuple(field_of(numbers, name, "static", np.zeros(1)) for name in static),
+        target_keys=keys,
     )
 
 
@@ -149,8 +151,9 @@ def _ids(table: Table, labels: list[str]) -> tuple[str, ...]:
     return tuple(names)
 
 
-def _names(table: Table, ids: tuple[str, ...]) -> tuple[str, ...]:
+def _keys(table: Table, ids: tuple[str, ...]) -> pd.DataFrame:
+    """Each row's keys, under the name of its series."""
     if not ids:
-        return ("value",) if len(table) == 1 else tuple(f"row {row}" for row in table.rows)
-    key, names = series_keys(table, ids)
-    return tuple(distinct_names([names[code] for code in key]))
+        return pd.DataFrame(index=["value"] if len(table) == 1 else [f"row {row}" for row in table.rows])
+    key, keys = series_keys(table, ids)
+    return keys.iloc[key].set_axis(distinct_names(list(keys.index[key])))

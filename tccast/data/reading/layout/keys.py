@@ -92,44 +92,46 @@ def _codes(table: Table, name: str) -> np.ndarray:
     return codes
 
 
-def series_keys(table: Table, names: Sequence[str]) -> tuple[np.ndarray, tuple[str, ...]]:
-    """Each row's series, and their names in order of appearance."""
-    if not names:
-        return np.zeros(len(table), np.int32), ("",)
-    columns = [_codes(table, name) for name in names]
-    key = pd.factorize(combined(columns))[0].astype(np.int32)
+def series_keys(table: Table, ids: Sequence[str]) -> tuple[np.ndarray, pd.DataFrame]:
+    """Each row's series, and each series' keys under its name, in order of appearance."""
+    if not ids:
+        return np.zeros(len(table), np.int32), pd.DataFrame(index=[""])
+    columns = {name: _codes(table, name) for name in ids}
+    key = pd.factorize(combined(list(columns.values())))[0].astype(np.int32)
     limits.check("series", key.max() + 1, "Keep some with --series, or check --id.")
-    first = np.zeros(key.max() + 1, int)
-    first[key[::-1]] = np.arange(len(key))[::-1]
-    cells = [table.encoded(name)[1][codes[first]] for name, codes in zip(names, columns, strict=True)]
-    return key, tuple(distinct_names([JOINER.join(filter(None, row)) or "(blank)" for row in zip(*cells, strict=True)]))
+    first = pd.Series(key).drop_duplicates().index
+    keys = pd.DataFrame({name: table.encoded(name)[1][codes[first]] for name, codes in columns.items()})
+    names = [JOINER.join(filter(None, row)) or "(blank)" for row in keys.to_numpy()]
+    return key, keys.set_axis(distinct_names(names))
 
 
 def with_one_spelling(
-    key: np.ndarray, names: tuple[str, ...], stamps: np.ndarray, journal: Journal
-) -> tuple[np.ndarray, tuple[str, ...]]:
+    key: np.ndarray, keys: pd.DataFrame, stamps: np.ndarray, journal: Journal
+) -> tuple[np.ndarray, pd.DataFrame]:
     """'BROT' and 'Brot.' are the series 'Brot', unless they have rows at the same time."""
-    groups = pd.factorize(pd.Series(names).str.normalize("NFKC").str.casefold().str.rstrip("."))[0]
-    if groups.max() + 1 == len(names):
-        return key, names
+    groups = pd.factorize(keys.index.str.normalize("NFKC").str.casefold().str.rstrip("."))[0]
+    if groups.max() + 1 == len(keys):
+        return key, keys
     time = pd.factorize(stamps)[0]
     if combined([groups[key], time]).max() < combined([key, time]).max():
-        return key, names
+        return key, keys
     usual = pd.Series(np.bincount(key)).groupby(groups).idxmax()
-    journal.note("Joined to their usual spelling", *np.delete(np.array(names, object), usual))
-    return groups[key].astype(np.int32), tuple(names[place] for place in usual)
+    journal.note("Joined to their usual spelling", *keys.index.delete(usual))
+    return groups[key].astype(np.int32), keys.iloc[usual]
 
 
 def wanted_rows(
     table: Table, wanted: Sequence[str], ids: Sequence[str], labels: Sequence[str], flag: str
 ) -> np.ndarray:
     """The rows of the series with these names, or with one of them in an id or label column."""
-    key, names = series_keys(table, ids)
-    sources = [(key, pd.Index(names)), *((_codes(table, name), table.encoded(name)[1]) for name in (*ids, *labels))]
+    key, keys = series_keys(table, ids)
+    sources = [(key, keys.index), *((_codes(table, name), table.encoded(name)[1]) for name in (*ids, *labels))]
     kept = np.zeros(len(table), bool)
     for name in wanted:
         rows = next((codes == known.get_loc(name) for codes, known in sources if name in known), None)
         if rows is None or not rows.any():
-            raise unknown(flag, name, names if ids else [label for _, known in sources[1:] for label in known[:10]])
+            raise unknown(
+                flag, name, list(keys.index) if ids else [label for _, known in sources[1:] for label in known[:10]]
+            )
         kept |= rows
     return np.flatnonzero(kept)

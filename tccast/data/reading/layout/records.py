@@ -31,11 +31,12 @@ class Records:
     times: Times
     rows: np.ndarray  # numbers in the file
     key: np.ndarray  # positions in `keys`
-    keys: tuple[str, ...]  # ("",) in a table without ids
+    keys: pd.DataFrame  # the cells of the key columns, indexed by their joined names; one empty row if there are none
     targets: dict[str, np.ndarray]
     preview: pd.DataFrame
     fields: tuple[Field, ...] = ()
     traits: tuple[Field, ...] = ()  # static covariates that already have one entry a series
+    target_keys: pd.DataFrame | None = None  # where each target is a row of the file, its key columns
     measure: str = ""  # what the targets measure, if they all measure the same
     lists_events: bool = False  # whether the rows are counted, or carry order numbers
 
@@ -61,9 +62,20 @@ class Records:
         return np.flatnonzero(is_repeat), np.flatnonzero(~is_repeat)[groups[is_repeat]]
 
     @property
+    def is_keyed(self) -> bool:
+        return len(self.keys.columns) > 0
+
+    @property
     def series(self) -> tuple[str, ...]:
-        if self.keys == ("",):
+        if not self.is_keyed:
             return tuple(self.targets)
         if len(self.targets) == 1:
-            return self.keys
-        return tuple(f"{key}{JOINER}{target}" for target in self.targets for key in self.keys)
+            return tuple(self.keys.index)
+        return tuple(f"{key}{JOINER}{target}" for target in self.targets for key in self.keys.index)
+
+    @property
+    def series_keys(self) -> dict[str, tuple[str, ...]]:
+        """Each key column's value for each series."""
+        if self.target_keys is not None:
+            return {column: tuple(cells) for column, cells in self.target_keys.items()}
+        return {column: tuple(cells) * len(self.targets) for column, cells in self.keys.items()}
