@@ -18,10 +18,15 @@ from tccast.data.reading.cells.files import from_file
 from tccast.data.reading.cells.numbers import Numbers
 from tccast.data.reading.cells.table import Table, from_frame
 from tccast.data.reading.journal import Journal, listed
+from tccast.data.reading.layout.keys import series_keys
 from tccast.data.reading.time.dates import Times
 from tccast.data.reading.time.timing import find_time, holds_dates, read_times
+from tccast.data.reading.vocabulary import SWITCH
 
 FORMULA_START = r"[=+\-@\t\r]|\{="
+BLANK = ("", "-", "–")
+# How the category in which a flag is off can be written.
+OFF = (*BLANK, "no", "n", "none", "false", "off", "0", "nein", "non", "nao", "não", "nee", "nie")
 
 
 def plan_table(dataset: Dataset, horizon: int) -> pd.DataFrame:
@@ -59,7 +64,10 @@ def apply_plan(dataset: Dataset, plan: pd.DataFrame | Path | bytes, task: Task) 
     def planned(covariate: Covariate) -> Covariate:
         values = covariate.resized(dataset.steps + task.horizon).values
         values = np.array(np.broadcast_to(values, (len(values if rows is None else dataset.series), values.shape[1])))
-        cells, categories = _cells(table, columns[covariate.name], covariate, journal)
+        if covariate.categories:
+            cells, categories = _categories(table, columns[covariate.name], covariate.categories)
+        else:
+            cells, categories = _numbers(table, columns[covariate.name], values[:, : dataset.steps], journal), ()
         values[slice(None) if rows is None else places[0], places[1]] = cells[inside]
         return replace(covariate, values=values, categories=categories)
 
@@ -113,8 +121,12 @@ def _numbered(stamps: pd.Index) -> pd.MultiIndex:
 
 
 def _series_rows(table: Table, dataset: Dataset, taken: Collection[str]) -> np.ndarray | None:
-    """From unique_id, or else from the column that holds the names of the series."""
+    """From unique_id, the key columns, or else the column that holds the names of the series."""
     named = table.find("unique_id")
+    keys = [table.find(key) for key in dataset.keys]
+    if len(keys) > 1 and all(keys) and not named:
+        codes, found = series_keys(table, list(filter(None, keys)))
+        return dataset.rows([_unguarded(name) for name in found.index])[codes]
     free = [named] if named else [name for name in table.columns if name not in taken and not holds_dates(table, name)]
     for column in free:
         codes, labels = table.encoded(column)
@@ -135,16 +147,23 @@ def _unguarded(label: str) -> str:
     return re.sub(f"^'(?={FORMULA_START})", "", label)
 
 
-def _cells(table: Table, column: str, covariate: Covariate, journal: Journal) -> tuple[np.ndarray, tuple[str, ...]]:
-    """The column as the covariate's values, and its categories with the new ones last. Case makes none new."""
-    if not covariate.categories:
-        return Numbers(table, journal).values(column, strict=True), ()
+def _numbers(table: Table, column: str, history: np.ndarray, journal: Journal) -> np.ndarray:
+    """A flag is 0 or 1, or mostly 0, as a discount is. Its blanks are 0, unless the plan writes its zeros out."""
+    values = Numbers(table, journal).values(column, strict=True)
+    seen = history[~np.isnan(history)]
+    is_flag = np.isin(seen, (0, 1)).all() or (seen == 0).mean() > (0 if SWITCH.within(column) else 0.5)
+    if is_flag and not (values == 0).any():
+        codes, labels = table.encoded(column)
+        return np.where(labels.isin(BLANK)[codes], 0, values)
+    return values
+
+
+def _categories(table: Table, column: str, known: tuple[str, ...]) -> tuple[np.ndarray, tuple[str, ...]]:
+    """The codes, and the categories with the new ones last. Letter case and other ways to say no make none new."""
+    off = next((category for category in known if category.casefold() in OFF), "")
+    spellings = dict.fromkeys(OFF if off in known else BLANK, off) | {name.casefold(): name for name in known}
     codes, labels = table.encoded(column)
-    spellings = {category.casefold(): category for category in covariate.categories}
-    names = map(_unguarded, labels)
-    labels = pd.Index(
-        [name if name in covariate.categories else spellings.get(name.casefold(), name) for name in names]
-    )
-    categories = tuple(dict.fromkeys([*covariate.categories, *filter(None, labels)]))
-    places = pd.Index(categories).get_indexer(labels)
+    names = [name if name in known else spellings.get(name.casefold(), name) for name in map(_unguarded, labels)]
+    categories = tuple(dict.fromkeys([*known, *filter(None, names)]))
+    places = pd.Index(categories).get_indexer(names)
     return np.where(places < 0, np.nan, places)[codes], categories
