@@ -15,6 +15,7 @@ class Journal:
     options: ReadOptions
     guesses: dict[str, Any] = field(default_factory=dict)
     sheets: tuple[str, ...] = ()
+    codes: dict[float, np.ndarray] = field(default_factory=dict)  # for missing, with the rows that held each
     _notes: dict[str, list[str]] = field(default_factory=dict)
 
     def settle(self, **guesses: Any) -> None:

@@ -34,10 +34,11 @@ class Names:
 
 
 _PARTS = {
-    "year": "years?|yr|yyyy|yy|jahr|annee|ano|anno|jaar|rok|(?:fiscal|financial|water) year|fy|iso year|年|год",
+    "year": "years?|yr|yyyy|yy|jahr|annee|ano|anno|jaar|rok|ar|vuosi|(?:fiscal|financial|water|iso) year|fy|年|год",
     "quarter": "quarter|qtr|quartal|trimestre|kwartaal",
     "month": "month|mnth|mon|mo|mm|monat|mois|mes|mese|maand|月|месяц",
-    "week": "week|wk|iso week|week ?of ?year|woche|kw|kalenderwoche|semaine|semana|settimana",
+    "week": "week|wk|weeknum|week ?of ?year|woche|kw|kalenderwoche|semaine|semana|settimana|vecka|uke|uge|viikko"
+    "|tydzien|tyden",
     "yearday": "doy|day ?of ?year|yday",
     "day": "day|date|dy|dd|day ?of ?month|tag|jour|dia|giorno|dag|日",
     "hour": "hour|hr|hh|he|hour (?:ending|beginning|of day)|stunde|heure|hora|ora|uur|time|uhrzeit|zeit|hhmm|时|時",
@@ -46,6 +47,10 @@ _PARTS = {
     "slot": "period|periode|periodo|(?:settlement|trading) period|interval|slot",
 }
 PARTS = {part: Names(pattern) for part, pattern in _PARTS.items()}
+PARTS |= {
+    part: Names(f"(?:(?:fiscal|calendar|iso|n|no|num) )?(?:{_PARTS[part]})(?: ?(?:no|nr|num|number|nummer))?")
+    for part in ("quarter", "month", "week")
+}
 HOURS = Names(f"(?:{_PARTS['hour']})[sn]?")
 _DATE = (
     "ds|dt|dates?|date ?time|time ?stamp|time|ts|epoch|unix|datum|zeit|zeitstempel|zeitraum|fecha|data|time period"
@@ -70,15 +75,16 @@ KEY = Names(
 PLACE = Names("lat|latitude|lon|long|lng|longitude")
 REMARK = Names("flags?|obs status|conf status|footnotes?|notes?|comments?|remarks?")
 SIDE_SHEET = Names("structure|contents|meta ?data.*|notes|read ?me|legend|flags")
-SWITCH = Names("holiday|working ?day|weekend|promo|promotion|open|is|aktion|discount|rabatt|remise|descuento|markdown")
-PRICE = Names("[a-z]*(?:price|preis)|prix|precio|prezzo|preco|prijs|cena|msrp|discount|rabatt|remise|descuento")
+_DISCOUNT = "discount|rabatt?|nachlass|remise|descuento|desconto|sconto|korting"
+SWITCH = Names(f"holiday|working ?day|weekend|promo|promotion|open|is|aktion|markdown|{_DISCOUNT}")
+PRICE = Names(f"[a-z]*(?:price|preis|pris)|prix|precio|prezzo|preco|prijs|cena|hinta|msrp|{_DISCOUNT}")
 ORDER_NUMBER = Names(
     "(?:order|invoice|receipt|transaction|ticket|bill|auftrags?|bestell|beleg|rechnungs?|bon)"
     " ?(?:id|no|nr|num|number|nummer)"
     "|(?:id|no|n|num|numero) (?:de )?(?:commande|facture|pedido|factura)|invoice|receipt"
 )
-_SALES = "sales|demand|umsatz|absatz|ventes|ventas|vendas|vendite|omzet|sprzedaz"
-_QUANTITY = "quantity|qty|units|menge|stuck|quantite|cantidad|quantidade|quantita|aantal"
+_SALES = "sales|demand|umsatz|absatz|ventes|ventas|vendas|vendite|omzet|sprzedaz|forsaljning|salg|myynti|trzby"
+_QUANTITY = "quantity|qty|units|menge|stuck|quantite|cantidad|quantidade|quantita|aantal|unidades|ilosc|antall?"
 _AMOUNT = "amount|revenue|betrag|montant|importe"
 # In order: the first family that matches exactly one column of a long table gives its target.
 VALUES = (
@@ -93,6 +99,7 @@ SOLD = Names(_SOLD)
 ADDITIVE = Names(f"{_SOLD}|count|cnt|total|visits|visitors|views|volume|rows|cases|calls|anzahl|kwh|mwh")
 TOTAL = Names(
     "(?:grand )?totals?|subtotal|totale|totaal|totaux|sum|summe|somme|gesamt"
+    "|suma|summa|celkem|ogolem|yhteensa|totalt|i alt|toplam|osszesen|всего"
     "|gesamtergebnis|insgesamt|average|avg|mean|annual|m13|q05|итого|合計|合计|总计"
 )
 WHOLE = Names("all|alle|tous|toutes|todos|todas|overall|combined|ensemble|razem|gesamt[a-z]+")

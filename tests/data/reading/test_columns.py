@@ -59,7 +59,9 @@ def test_a_slow_seller_is_not_a_flag(load):
     assert load(pd.DataFrame({"P1": ON * DAYS.day, "P2": ON.astype(int)}, DAYS)).series == ("P1", "P2")
 
 
-@pytest.mark.parametrize("marks", [["Yes"], ["x", "X"], ["1"], ["-20%"], ["-10%", "-20%"], ["tv", "radio"], ["✓"]])
+@pytest.mark.parametrize(
+    "marks", [["Yes"], ["x", "X"], ["1"], ["-20%"], ["-10%", "-20%"], ["tv", "radio"], ["✓"], ["*"], ["10%", "30%"]]
+)
 @pytest.mark.parametrize("off", ["", "-"])
 def test_a_blank_beside_a_mark_means_off_in_the_past_and_the_future(load, marks, off):
     table = amounts("Units").assign(Offer=np.where(ON, np.resize(marks, 120), off))
@@ -101,3 +103,22 @@ def test_a_key_in_another_letter_case_is_the_same_series_unless_their_times_over
     assert load(table.replace({"Milch": "BROT"})).series == ("Brot", "BROT")
     table.loc[0, "item"] = "BROT"
     assert load(table).series == ("Brot", "Milch")
+
+
+@pytest.mark.parametrize("name", ["Total", "Suma", "Celkem", "I alt", "Yhteensä"])
+def test_a_total_of_two_is_told_by_its_name(load, name):
+    table = amounts("North", "South")
+    assert_array_equal(load(table.assign(**{name: table.sum(axis=1)})).values, table.T)
+
+
+@pytest.mark.parametrize("names", [("Unidades", "Precio"), ("Ilość", "Cena"), ("Försäljning", "Pris")])
+def test_a_price_beside_sales_is_a_covariate_in_any_language(load, names):
+    assert load(amounts(*names)).series == names[:1]
+
+
+def test_a_code_that_one_column_shows_is_a_gap_in_the_others(load):
+    table = amounts("once", "often", "wide", "profit")
+    table[["wide", "profit"]] = 10 * (table[["wide", "profit"]] - 100)
+    table.loc[DAYS[[5, 9, 70]], ["often", "wide"]] = table.loc[DAYS[90], ["once", "profit"]] = -200
+    assert_array_equal(np.isnan(load(table, sentinels="gap").values).sum(axis=1), [1, 3, 3, 0])
+    assert np.isnan(load(table, target=["once"]).covariates[1].values).sum() == 3

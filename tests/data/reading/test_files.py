@@ -59,7 +59,7 @@ def test_a_pdf_or_an_image_is_called_that(load, start, name):
         load(start + bytes(range(256)) * 4)
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
 @pytest.mark.parametrize("names", [("Besançon", "Sète"), ("São Paulo", "A Coruña"), ("Gießen", "£ shop")])
 def test_western_and_unicode_text_needs_no_option(load, names, encoding):
     assert load(shops(*names).encode(encoding)).series == names
@@ -93,3 +93,8 @@ def test_a_quote_that_is_never_closed_is_refused(load):
 def test_a_bound_is_not_taken_for_a_value(load, cells):
     with pytest.raises(Ambiguous, match="'<100'"):
         load(daily(*cells))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "ISO-8859-1", "cp850", "macroman"])
+def test_an_encoding_can_be_named_as_python_names_it(load, encoding):
+    assert load(shops("Köln", "Sète").encode(encoding), encoding=encoding).series == ("Köln", "Sète")

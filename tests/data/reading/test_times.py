@@ -17,6 +17,7 @@ DAYS = pd.date_range("2019-01-01", "2023-12-31")
         ("Godzina", "%H:%M:%S", "h"),
         ("Tranche", "%Hh%M", "30min"),
         ("Start", "%I:%M %p", "h"),
+        ("Klockslag", "%H.%M", "30min"),
         ("Kellonaika", "%H", "h"),
     ],
 )
@@ -104,3 +105,9 @@ def test_a_country_without_holidays_in_these_years_says_so(load):
 def test_a_day_of_23_hours_has_a_total(load):
     hours = pd.date_range("2023-03-25", periods=71, freq="h", tz="Europe/Berlin").tz_localize(None)
     assert_array_equal(load(pd.DataFrame({"time": hours, "kwh": 1}), resample="D").values, [[24, 23, 24]])
+
+
+@pytest.mark.parametrize("names", ["År,Vecka", "YEAR,WeekNum", "Year,Week No", "Année,N° semaine", "FY,Fiscal Week"])
+def test_a_column_of_week_numbers_has_many_names(load, names):
+    text, weekly = by_week("ISO", f"{names},sales", "{},{}")
+    assert_array_equal(load(text).stamps, weekly.index)

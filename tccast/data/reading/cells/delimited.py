@@ -23,7 +23,7 @@ from tccast.data.reading.vocabulary import TIME
 
 DELIMITERS = {"tab": "\t", ";": ";", "|": "|", ",": ",", "space": " "}
 # A table has too few words to tell more code pages apart: with them, Besançon and São Paulo come out garbled.
-GUESSED_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 OTHER_ENCODINGS = ("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp932", "gbk", "cp949", "utf-16-le")
 HEAD_BYTES = 2_000_000
 FOOTER_BYTES = 50_000
@@ -50,25 +50,22 @@ def from_text(data: bytes, journal: Journal) -> Table:
 
 
 def _as_utf8(data: bytes, journal: Journal) -> bytes:
-    encoding = journal.options.encoding
-    if encoding is None:
-        match = from_bytes(data, cp_isolation=GUESSED_ENCODINGS, threshold=0.5).best()
-        if match is None:
-            raise Ambiguous(
-                "The text is neither Unicode nor Western European. Name its --encoding, such as cp1250 (Central "
-                "European), cp1251 (Cyrillic) or cp932 (Japanese), or save the file as UTF-8.",
-                "encoding",
-                OTHER_ENCODINGS,
-            )
-        encoding = match.encoding.replace("_", "-")
+    named = journal.options.encoding
+    candidates = [named.lower().removesuffix("-sig")] if named else ENCODINGS  # the library drops a signature itself
+    match = from_bytes(data, cp_isolation=candidates, threshold=np.inf if named else 0.5).best()
+    if match is None:
+        raise Ambiguous(
+            f"The file is not text in {quoted(named) if named else 'Unicode or a Western European code page'}. Name "
+            "its --encoding, such as cp1250 (Central European), cp1251 (Cyrillic) or cp932 (Japanese), or save it "
+            "as UTF-8.",
+            "encoding",
+            OTHER_ENCODINGS,
+        )
+    encoding = named or match.encoding.replace("_", "-")
     journal.settle(encoding=encoding)
-    try:
-        data = data.decode(encoding).removeprefix("\ufeff").encode()
-    except (LookupError, UnicodeError) as error:
-        raise ReadError(f"The file is not text in {quoted(encoding)}. Name its --encoding.") from error
     if encoding != "utf-8":
         journal.note(f"Read the text as {encoding} (--encoding).")
-    return data.replace(b"\0", b"").rstrip(b"\x1a")
+    return str(match).encode()
 
 
 def _unwrapped(data: bytes, journal: Journal) -> bytes:

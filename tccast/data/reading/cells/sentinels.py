@@ -14,10 +14,12 @@ NINES = [
     if whole + decimals >= (2 if sign < 0 else 3) and (sign < 0 or whole > 1)
 ]
 # These are ordinary numbers too, so a target is questioned only when one comes three times.
-OTHERS = [-1, -9, -32767, -32768, 32767, 65535]
+SMALL = (-1, -9)
+OTHERS = [*SMALL, -32767, -32768, 32767, 65535]
 OTHERS += [-digit * 10**zeros for digit in range(1, 10) for zeros in range(2, 7)]
 OTHERS += [-int(digit * length) for digit in "78" for length in range(3, 7)]
 CODES = np.array(NINES + OTHERS)
+FOUND = "Read {:g} as a code for missing (--sentinels) in"
 
 
 def without_codes(values: np.ndarray, when: np.ndarray, name: str, journal: Journal, strict: bool) -> np.ndarray:
@@ -40,9 +42,19 @@ def without_codes(values: np.ndarray, when: np.ndarray, name: str, journal: Jour
             journal.note(f"Kept {code:g} as a value (--sentinels) in", name)
         else:
             journal.settle(sentinels="gap")
-            values = _gapped(
-                values, values == code, f"Read {code:g} as a code for missing (--sentinels) in", name, journal
-            )
+            journal.codes[code] = journal.codes.get(code, False) | (values == code)
+            values = _gapped(values, values == code, FOUND.format(code), name, journal)
+    return values
+
+
+def without_shared_codes(values: np.ndarray, name: str, journal: Journal) -> np.ndarray:
+    """A code of one column is a code in another too, if it comes on the same rows or stands apart there."""
+    for code, rows in journal.codes.items():
+        if code in SMALL or not (hits := values == code).any():
+            continue
+        rest = values[~hits & ~np.isnan(values)]
+        if not len(rest) or rows[hits].all() or _stands_apart(code, hits.sum(), rest):
+            values = _gapped(values, hits, FOUND.format(code), name, journal)
     return values
 
 
@@ -82,6 +94,6 @@ def _suspects(values: np.ndarray, when: np.ndarray, repeats: int) -> list[float]
 
 def _stands_apart(code: float, count: int, rest: np.ndarray) -> bool:
     low, high = rest.min(), rest.max()
-    if code in (-1, -9):  # a return of one item is a real -1 among small counts
+    if code in SMALL:  # a return of one item is a real -1 among small counts
         return bool(0 <= low < high and count > (rest <= 1 - code).sum())
     return bool(code < 0 <= low or max(low - code, code - high) > high - low > 0)

@@ -1,5 +1,6 @@
 """A table with one row for each time, or for each series and time."""
 
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -9,7 +10,7 @@ from tccast.core.dataset import Role
 from tccast.core.errors import InputError
 from tccast.core.words import counted
 from tccast.data.reading.cells.numbers import Numbers
-from tccast.data.reading.cells.sentinels import without_codes
+from tccast.data.reading.cells.sentinels import without_codes, without_shared_codes
 from tccast.data.reading.cells.table import PREVIEW_COLUMNS, PREVIEW_ROWS, Table, is_text
 from tccast.data.reading.errors import ReadError
 from tccast.data.reading.journal import Journal, listed, quoted
@@ -154,6 +155,8 @@ def _columns(
         journal.note(f"Left out {reason}", name)
     places = {name: place for place, name in enumerate(table.columns)}
     fields.sort(key=lambda field: places[field.name])
+    targets = {name: without_shared_codes(values, name, journal) for name, values in targets.items()}
+    fields = [f if f.categories else replace(f, values=without_shared_codes(f.values, f.name, journal)) for f in fields]
     journal.settle(target=names, ignore=(*options.ignore, *reasons))
     journal.settle(**{role: tuple(field.name for field in fields if field.role == role) for role in ROLES})
     return targets, tuple(fields)

@@ -28,6 +28,7 @@ from tccast.data.reading.vocabulary import (
 )
 
 MOST_CATEGORIES = 200
+TICKS = ("x", "*")
 SHARED = ({"id", "static"}, {"time", "known"}, {"time", "past"})  # the roles that one column can combine
 
 
@@ -67,7 +68,7 @@ def _without_drivers(numbers: Numbers, names: list[str], key: np.ndarray, is_lon
     if len(names) < 2:
         return names
     columns = {name: numbers.parsed(name).values for name in names}
-    flags = {name for name in names if _is_flag(columns[name], name)}
+    flags = {name for name in names if _is_flag(numbers, name)}
     has_sales = any(SOLD.within(name) and not PRICE.within(name) for name in names)
     # Where each column is a product, a slow seller looks like a flag.
     others = (np.nan_to_num(columns[name]) for name in names if name not in flags)
@@ -79,10 +80,11 @@ def _without_drivers(numbers: Numbers, names: list[str], key: np.ndarray, is_lon
     return [name for name in names if name not in flags | prices or SOLD.equal(name)]
 
 
-def _is_flag(values: np.ndarray, name: str) -> bool:
+def _is_flag(numbers: Numbers, name: str) -> bool:
+    values = numbers.parsed(name).values
     filled = values[~np.isnan(values)]
     is_binary = ((filled == 0) | (filled == 1)).all() and (0 < filled.sum() < len(values) or SWITCH.within(name))
-    return bool(is_binary or _blank_is_off(values, name))
+    return bool(is_binary or _blank_is_off(numbers, name, values))
 
 
 def _is_set(values: np.ndarray) -> bool:
@@ -91,11 +93,11 @@ def _is_set(values: np.ndarray) -> bool:
 
 
 def is_ticked(numbers: Numbers, name: str) -> bool:
-    """Whether a column holds x or nothing. Among numbers, an x marks a missing value."""
+    """Whether a column holds x, * or nothing. Among numbers, these mark a missing value."""
     if not numbers.is_empty(name):
         return False
     labels = set(numbers.table.encoded(name)[1].str.lower()) - set(map(str.lower, numbers.options.missing))
-    return "x" in labels and len(labels) > 1
+    return not labels.isdisjoint(TICKS) and len(labels) > 1
 
 
 def _holds_numbers(numbers: Numbers, name: str) -> bool:
@@ -105,7 +107,7 @@ def _holds_numbers(numbers: Numbers, name: str) -> bool:
     return parsed.is_numeric and not has_codes and not is_ticked(numbers, name)
 
 
-def _blank_is_off(values: np.ndarray, name: str) -> bool:
+def _blank_is_off(numbers: Numbers, name: str, values: np.ndarray) -> bool:
     """Whether numbers are written only where they apply, as with 1 or -20% on the days of a promotion."""
     filled = values[~np.isnan(values)]
     if not 0 < len(filled) < len(values) or (filled == 0).any():
@@ -114,9 +116,10 @@ def _blank_is_off(values: np.ndarray, name: str) -> bool:
     if list(levels) == [1]:
         return True
     # Other columns with blanks hold measurements, or prices that are noted now and then.
-    is_rare = len(filled) < 0.8 * len(values) and (len(levels) == 1 or SWITCH.within(name))
-    is_cut = levels.max() < 0 and len(levels) <= len(filled) / 3
-    return bool(is_rare or (is_cut and len(filled) < len(values) / 2))
+    share, repeats = len(filled) / len(values), len(levels) <= len(filled) / 3
+    is_cut = repeats and levels.max() < 0 and share < 0.5
+    is_percent = repeats and len(levels) <= 10 and any("%" in text for text in numbers.table.sample(name, 200))
+    return bool(is_cut or (share < 0.8 and (len(levels) == 1 or is_percent or SWITCH.within(name))))
 
 
 def field_of(numbers: Numbers, name: str, role: Role, when: np.ndarray, history: np.ndarray | None = None) -> Field:
@@ -125,13 +128,13 @@ def field_of(numbers: Numbers, name: str, role: Role, when: np.ndarray, history:
     if _holds_numbers(numbers, name):
         cells = numbers.values(name, False)
         values = without_codes(cells, when, name, journal, strict=False)
-        if may_be_flag and _blank_is_off(cells[history], name):
+        if may_be_flag and _blank_is_off(numbers, name, cells[history]):
             journal.note("Read blank cells as 0 in", name)
             values = np.where(np.isnan(cells), 0, values)
         return Field(name, role, values)
     codes, labels = numbers.table.encoded(name)
     # 'None' and 'NA' are real categories as often as not.
-    blank = np.array([is_marker(label) and not label.isalpha() for label in labels])
+    blank = np.array([is_marker(label) and not label.isalpha() and label not in TICKS for label in labels])
     missing = labels.isin(numbers.options.missing)
     spellings = labels[~blank & ~missing].str.lower().nunique()
     if may_be_flag and (blank & ~missing)[codes[history]].mean() > (0 if spellings == 1 else 0.2):

@@ -39,14 +39,14 @@ def part_of(table: Table, name: str) -> str | None:
 
 
 def holds_clock(table: Table, name: str) -> bool:
-    """Whether the cells are times of day, or whole hours that run round the clock."""
+    """Whether the cells are times of day, or numbers such as 7 or 07.30 that run round the clock."""
     sample = table.sample(name)
     if 2 * sum(bool(re.fullmatch(TIME_OF_DAY, text)) for text in sample) > len(sample):
         return fits(table, name, "hour")
-    if not sample or not all(text.isdigit() and len(text) < 3 for text in sample):
+    if not sample or not all(re.fullmatch(r"\d\d?(\.[0-5]\d)?", text) for text in sample):
         return False
     codes, labels = table.encoded(name)
-    hours = _part_numbers(labels, "hour")
+    hours = np.floor(_part_numbers(labels, "hour"))
     steps = np.diff(hours[codes]) % 24
     is_round = set(range(1, 24)) <= set(hours) and np.isin(steps, (0, 1, 23)).mean() > 0.9
     return bool(is_round and (0 in hours or HOURS.within(name)))  # 1 to 24 could as well number shops
