@@ -9,7 +9,7 @@ import psutil
 from playwright.sync_api import expect, sync_playwright
 
 import tccast
-from tccast.runs.jobs.job import Job
+from tccast.runs.jobs.runner import Runner
 from tccast.runs.store.workspace import home
 from tccast.ui.shell import PAGES
 
@@ -36,10 +36,10 @@ try:
         page.get_by_role("button", name="Start").click()
         expect(page.get_by_role("status").filter(has_text="below seasonal naive")).to_be_visible()
     (run,) = tccast.Run.all()
-    assert set(run.table()["status"]) == {"done"}, run.remarks()
+    assert set(run.table()["status"]) == {"done"}, run.results().remarks()
     print("The installed app served every page and finished a comparison.")
 finally:
     for process in (*app.children(), app):
         process.kill()
     for lock in home().rglob("running.lock"):
-        Job(lock.parent).cancel()
+        Runner(lock.parent).cancel()

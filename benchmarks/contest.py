@@ -88,8 +88,8 @@ class Contest:
         options += [f"--set={model}.{name}={value}" for name, value in settings.items()]
         with empty_workspace():
             usage = run_tccast("compare", self.file, "--models", model, "--device", "cpu", "--json", *options)
-            row = tccast.Run.open(json.loads(usage.output)["run"]).state().finished(model)
-            return Outcome(row.seconds, usage, row.metric("mase"), row.results[0].costs.details)
+            row = tccast.Run.open(json.loads(usage.output)["run"]).results().finished(model)
+            return Outcome(row.seconds, usage, row.metric("mase"), row.results[0].header.details)
 
     def peer(self, name: str, **settings: object) -> Outcome:
         dataset, task = self.dataset, self.task

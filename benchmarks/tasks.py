@@ -13,7 +13,7 @@ import numpy as np
 
 import tccast
 from tccast.core.grid import Grid
-from tccast.runs.jobs.job import Job
+from tccast.runs.jobs.runner import Runner
 
 
 class MissingData(LookupError):
@@ -76,4 +76,4 @@ def empty_workspace() -> Iterator[Path]:
             yield Path(folder)
         finally:
             for lock in Path(folder).rglob("running.lock"):  # a job that lived on would disturb the next timing
-                Job(lock.parent).cancel()
+                Runner(lock.parent).cancel()

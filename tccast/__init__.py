@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tccast.api.run import Run as Run
+    from tccast.api.verbs import compare as compare
+    from tccast.api.verbs import profile as profile
     from tccast.core.dataset import Dataset as Dataset
     from tccast.core.errors import InputError as InputError
     from tccast.core.forecast import Forecast as Forecast
@@ -14,14 +16,12 @@ if TYPE_CHECKING:
     from tccast.core.model import Forecaster as Forecaster
     from tccast.core.model import Model as Model
     from tccast.core.task import Task as Task
-    from tccast.lab.curves import profile as profile
-    from tccast.workflows.comparing import compare as compare
     from tccast.workflows.loading import load as load
 
 # Imported on first use, so that `tccast --help` and the job runner start without pandas.
 _HOMES = {
-    "compare": "workflows.comparing",
-    "profile": "lab.curves",
+    "compare": "api.verbs",
+    "profile": "api.verbs",
     "load": "workflows.loading",
     "Run": "api.run",
     "Dataset": "core.dataset",

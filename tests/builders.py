@@ -15,6 +15,7 @@ from tccast.evaluation.metrics import score
 from tccast.evaluation.planning import plan
 from tccast.evaluation.protocols import protocol_of
 from tccast.models.catalogue import find
+from tccast.workflows.comparing import add_models
 
 
 def dataset_of(values, frequency="D", **fields):
@@ -35,6 +36,11 @@ def evaluate(name, dataset, settings=None, seed=0, **options):
     context = context_for(task, seed)
     result = backtest(find(name).configure("quick", settings), dataset, task, context)
     return score(result.errors, protocol_of(task).error_units(dataset, task)).values, result, context
+
+
+def with_more(run, names):
+    add_models(run.job, names)
+    return run
 
 
 def until(condition, seconds=180):

@@ -23,6 +23,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     def command(name: str, summary: str, *, data: bool = False, run: bool = False, json: bool = True) -> Any:
         sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        sub.set_defaults(function=name)
         if data:
             _add_data(sub)
         if run:
@@ -50,8 +51,9 @@ def build_parser() -> argparse.ArgumentParser:
     _add_options(example, RunOptions)
     _add_detach(example)
 
-    command("runs", "List earlier runs.")
-    command("show", "Show a run's table.", run=True)
+    runs = command("runs", "List earlier runs, then studies, lessons and unfinished work.")
+    runs.add_argument("--all", action="store_true", help="List finished forecasts and sweeps too.")
+    command("show", "Show the table of a run, a study or a lesson.", run=True)
     cancel = command("cancel", "End a run. Finished results stay.", run=True)
     cancel.add_argument("--model", help="Skip only this model, and let the others go on.")
     _add_detach(command("resume", "Do what a run is missing.", run=True))
@@ -71,7 +73,9 @@ def build_parser() -> argparse.ArgumentParser:
     export.add_argument(
         "--scores", action="store_true", help="To .csv or .parquet, write the scores, not the forecasts."
     )
-    command("import", "Add an exported zip to the workspace.").add_argument("zip", metavar="FILE")
+    importing = command("import", "Add an exported zip to the workspace.")
+    importing.add_argument("zip", metavar="FILE")
+    importing.set_defaults(function="import_zip")
     command(
         "delete",
         "Delete a run. The last one on a data set takes the data and its forecasts with it.",

@@ -3,7 +3,6 @@
 import subprocess
 import sys
 from argparse import Namespace
-from dataclasses import replace
 from typing import Any, get_args
 
 from tccast.api.preparing import preparations
@@ -14,7 +13,7 @@ from tccast.core.dataset import Dataset
 from tccast.core.errors import InputError
 from tccast.core.keywords import pick
 from tccast.core.options import CurveOptions, Effort, RunOptions, StudyOptions, TaskOptions
-from tccast.core.words import counted
+from tccast.core.words import counted, split_commas
 from tccast.data.builtin import BUILT_IN
 from tccast.data.options import ReadOptions
 from tccast.lab.curves import Curves
@@ -23,13 +22,18 @@ from tccast.models.catalogue import catalogue, find
 from tccast.report import exports
 from tccast.report.repeating import command_line
 from tccast.report.wording import MISSING, describe_dataset, duration, number
+from tccast.results.recipe import Recipe
+from tccast.runs import deleting
+from tccast.runs.run_job import RunJob
 from tccast.runs.store.outputs import Output
 from tccast.runs.store.workspace import PACKAGE
+from tccast.runs.suite import Suite
+from tccast.teaching.advice import advise as advice_for
 from tccast.teaching.examples import EXAMPLES
-from tccast.workflows.comparing import DEFAULT_MODELS, Comparison, model_list
+from tccast.workflows.comparing import draft
 from tccast.workflows.forecasting import Future
 from tccast.workflows.inspecting import inspection
-from tccast.workflows.loading import is_downloaded, load
+from tccast.workflows.loading import data_for, is_downloaded
 from tccast.workflows.sweep import Sweep
 
 SERIES_SHOWN = 20
@@ -82,7 +86,7 @@ def models(arguments: Namespace) -> None:
 
 
 def inspect(arguments: Namespace) -> None:
-    dataset = _load(arguments)
+    dataset = _load(_recipe(arguments))
     report = inspection(dataset)
     if arguments.json:
         return output.print_json(report)
@@ -102,52 +106,55 @@ def inspect(arguments: Namespace) -> None:
 
 
 def compare(arguments: Namespace) -> int:
-    return _follow(_comparison(arguments).start(), arguments)
+    recipe = _recipe(arguments)
+    return _follow(draft(recipe, _load(recipe)).start(), arguments)
 
 
 def advise(arguments: Namespace) -> None:
-    comparison = _comparison(arguments)
-    advice = comparison.draft().spec.advice
-    draft = (comparison if arguments.models else replace(comparison, models=advice.models)).draft()
-    task, command = draft.spec.task, command_line(draft.spec)
+    recipe = _recipe(arguments)
+    asked = draft(recipe, _load(recipe))
+    task, advice = asked.spec.task, advice_for(asked.dataset, asked.spec.task)
+    proposed = asked if arguments.models else draft(recipe.with_models(advice.models), asked.dataset, task=task)
+    command = command_line(proposed.spec.recipe)
     if arguments.json:
-        plan = {"horizon": task.horizon, "lookback": task.lookback, "estimated_seconds": draft.seconds}
+        plan = {"horizon": task.horizon, "lookback": task.lookback, "estimated_seconds": proposed.seconds}
         return output.print_json({"pays": advice.pays, **advice.model_dump(), **plan, "command": command})
     output.say(advice.answer, "bold")
     rows = ([one.name, one.found, one.lean, one.rule] for one in advice.conditions)
     output.print_table(["Condition", "Here", "Deep learning", "Rule"], rows)
-    return output.say(f"Proposed, roughly {duration(draft.seconds)} on two cores:\n{command}")
+    return output.say(f"Proposed, roughly {duration(proposed.seconds)} on two cores:\n{command}")
 
 
 def sweep(arguments: Namespace) -> None:
-    comparison = _comparison(arguments)
-    chosen = Sweep(
-        comparison, pick(StudyOptions, {"lookbacks": _with_lists(arguments, "lookbacks")["lookbacks"]}).lookbacks
-    )
-    state = output.follow_suite(chosen.suite.start())
-    table, best = chosen.table(state), chosen.best(state)
+    recipe = _recipe(arguments)
+    chosen = Sweep(recipe, _load(recipe), pick(StudyOptions, _with_lists(arguments, "lookbacks")).lookbacks)
+    with output.following() as on_standing:
+        results = chosen.suite.finish(on_standing).results()
+    table, best, problems = chosen.table(results), chosen.best(results), results.standing.problems
     if best is None:
-        raise InputError(" ".join(["No model has a result to choose a lookback by.", *state.problems]))
+        raise InputError(" ".join(["No model has a result to choose a lookback by.", *problems]))
     if arguments.json:
-        return output.print_json({"best": best, "results": table.to_dict("records"), "problems": state.problems})
+        return output.print_json({"best": best, "results": exports.records(table), "problems": problems})
     errors = table.pivot(index="lookback", columns="model", values="error")
     rows = ([length, *(number(value, 4) for value in row)] for length, row in errors.iterrows())
     output.print_table(["Lookback", *errors.columns], rows, range(len(errors.columns) + 1))
-    for problem in state.problems:
+    for problem in problems:
         output.say(problem, "dim")
     return output.say(f"Lowest {table['metric'].iloc[0].upper()} on validation origins: --lookback {best}", "bold")
 
 
 def forecast(arguments: Namespace) -> None:
-    run = Run.open(arguments.run)
-    inputs = filter(None, (run.spec.about.source, arguments.future))
-    file, asked = Output(arguments.out, exports.TABLE_FORMATS, inputs, arguments.force), Future(run, arguments.model)
+    results = RunJob.open(arguments.run).results()
+    inputs = filter(None, (results.spec.about.source, arguments.future))
+    file, asked = (
+        Output(arguments.out, exports.TABLE_FORMATS, inputs, arguments.force),
+        Future(results, arguments.model),
+    )
     if arguments.template:
         table = asked.template()
     else:
-        suite = asked.suite({"forecast": arguments.future}, arguments.force).start()
-        output.follow_suite(suite)
-        table = asked.table(suite.runs()["forecast"])
+        with output.following() as on_standing:
+            table = asked.make(arguments.future, arguments.force, on_standing)
         for note in table.attrs["notes"]:
             output.say(note)
     file.write(exports.table_bytes(table, file.suffix))
@@ -160,12 +167,12 @@ def export(arguments: Namespace) -> None:
 
 
 def import_zip(arguments: Namespace) -> None:
-    _print(Run.from_zip(arguments.zip), arguments)
+    _print(Run.from_zip(arguments.zip).job, arguments)
 
 
 def delete(arguments: Namespace) -> None:
-    Run.open(arguments.run).delete()
-    output.say(f"Deleted run {arguments.run}.")
+    deleting.delete(_job(arguments))
+    output.say(f"Deleted {arguments.run}.")
 
 
 def prepare(arguments: Namespace) -> int:
@@ -183,43 +190,45 @@ def prepare(arguments: Namespace) -> int:
 
 
 def example(arguments: Namespace) -> int:
-    options = pick(RunOptions, vars(arguments))
-    with output.progress_bar() as update:
-        comparison = EXAMPLES[arguments.example].comparison(options, lambda fraction: update(fraction, "Downloading"))
-    return _follow(comparison.start(), arguments)
+    recipe = EXAMPLES[arguments.example].with_options(
+        **pick(RunOptions, vars(arguments)).model_dump(exclude_unset=True)
+    )
+    return _follow(draft(recipe, _load(recipe)).start(), arguments)
 
 
 def runs(arguments: Namespace) -> None:
-    records = [run.listing() for run in (*Run.in_suites_at_work(), *Run.all())]
+    records = [run.listing() for run in RunJob.all()] + [suite.listing() for suite in Suite.all()]
+    if not arguments.all:
+        records = [one for one in records if one["kind"] in ("run", "study", "lesson") or one["status"] != "done"]
     if arguments.json:
         return output.print_json(records)
     if not records:
         return output.say("No runs yet. Try `tccast compare pharmacy`.")
-    rows = ([r["run"], r["title"], r["status"], len(r["models"]), r["best"] or MISSING] for r in records)
-    return output.print_table(["Run", "Title", "Status", "Models", "Best"], rows, (3,))
+    rows = ([r["run"], r["kind"], r["title"], r["status"], len(r["models"]), r["best"] or MISSING] for r in records)
+    return output.print_table(["Run", "Kind", "Title", "Status", "Models", "Best"], rows, (4,))
 
 
 def show(arguments: Namespace) -> None:
-    _print(Run.open(arguments.run), arguments)
+    _print(_job(arguments), arguments)
 
 
 def cancel(arguments: Namespace) -> None:
-    run = Run.open(arguments.run)
+    job = _job(arguments)
     if arguments.model:
-        run.skip(arguments.model)
+        for run in job.runs().values() if isinstance(job, Suite) else [job]:
+            run.skip(arguments.model)
     else:
-        run.cancel()
-    _print(run, arguments)
+        job.cancel()
+    _print(job, arguments)
 
 
 def resume(arguments: Namespace) -> int:
-    return _follow(Run.open(arguments.run).resume(), arguments)
+    return _follow(_job(arguments).start(), arguments)
 
 
 def profile(arguments: Namespace) -> None:
-    curves = Curves(pick(CurveOptions, _with_lists(arguments, "models", "lengths"))).start()
-    with output.progress_bar() as update:
-        points = curves.wait(lambda fraction: update(fraction, "Measuring")).points()
+    with output.following() as on_standing:
+        points = Curves(pick(CurveOptions, _with_lists(arguments, "models", "lengths"))).finish(on_standing).points()
     if arguments.json:
         return output.print_json({"device": points[0].device, "points": [point.model_dump() for point in points]})
     first = points[0]
@@ -243,19 +252,22 @@ def profile(arguments: Namespace) -> None:
 
 def study(arguments: Namespace) -> None:
     options = pick(StudyOptions, _with_lists(arguments, "horizons", "lookbacks"))
-    chosen = Study(arguments.study, _load(arguments), options)
+    chosen = Study(arguments.study, _load(_recipe(arguments)), options)
     suite = chosen.suite
     print(
         f"{counted(len(chosen.cases), 'case')}: roughly {duration(suite.seconds)} on two cores, less what is cached.",
         file=sys.stderr,
     )
-    if not arguments.estimate:
+    if arguments.detach and not arguments.estimate:
         suite.start()
-    state = suite.state() if arguments.estimate or arguments.detach else output.follow_suite(suite)
+    elif not arguments.estimate:
+        with output.following() as on_standing:
+            suite.finish(on_standing)
+    results = suite.results()
     if arguments.json:
-        output.print_json({**chosen.summary(state), "estimated_seconds": suite.seconds})
-    elif state.status:
-        output.print_study(chosen, state)
+        output.print_json({"run": suite.id, **chosen.summary(results), "estimated_seconds": suite.seconds})
+    elif results.cases:
+        output.print_study(chosen, results)
 
 
 def _with_lists(arguments: Namespace, *names: str) -> dict[str, Any]:
@@ -263,25 +275,42 @@ def _with_lists(arguments: Namespace, *names: str) -> dict[str, Any]:
     return vars(arguments) | {name: ",".join(given).split(",") for name in names if (given := getattr(arguments, name))}
 
 
-def _comparison(arguments: Namespace) -> Comparison:
-    options = pick(TaskOptions, vars(arguments)), pick(RunOptions, vars(arguments))
-    settings = parse_settings(arguments.set)
-    return Comparison(_load(arguments), model_list(arguments.models or DEFAULT_MODELS), *options, settings)
+def _recipe(arguments: Namespace) -> Recipe:
+    """A command without models, such as `inspect`, gives only the reading."""
+    given = vars(arguments)
+    return Recipe(
+        source=arguments.data,
+        reading=pick(ReadOptions, given),
+        task=pick(TaskOptions, given),
+        options=pick(RunOptions, given),
+        models=tuple(split_commas(given["models"])) if given.get("models") else None,
+        settings=parse_settings(given.get("set", [])),
+    )
 
 
-def _load(arguments: Namespace) -> Dataset:
+def _load(recipe: Recipe) -> Dataset:
     with output.progress_bar() as update:
-        options = {name: getattr(arguments, name) for name in ReadOptions.model_fields}
-        return load(arguments.data, on_progress=lambda fraction: update(fraction, "Downloading"), **options)
+        return data_for(recipe, lambda fraction: update(fraction, "Downloading"))
 
 
-def _follow(run: Run, arguments: Namespace) -> int:
-    _print(run if arguments.detach else output.follow(run), arguments)
-    return 0 if arguments.detach or run.status == "done" else 1
+def _job(arguments: Namespace) -> RunJob | Suite:
+    return Suite.find(arguments.run) or RunJob.open(arguments.run)
 
 
-def _print(run: Run, arguments: Namespace) -> None:
-    if arguments.json:
-        output.print_json(run.summary())
+def _follow(job: RunJob | Suite, arguments: Namespace) -> int:
+    if not arguments.detach:
+        with output.following() as on_standing:
+            job.wait(on_standing)
+    _print(job, arguments)
+    return 0 if arguments.detach or job.standing().status == "done" else 1
+
+
+def _print(job: RunJob | Suite, arguments: Namespace) -> None:
+    if isinstance(job, Suite) and arguments.json:
+        output.print_json({**job.listing(), "results": exports.records(job.results().table())})
+    elif isinstance(job, Suite):
+        output.print_suite(job)
+    elif arguments.json:
+        output.print_json(Run(job).summary())
     else:
-        output.print_run(run)
+        output.print_run(job.results())

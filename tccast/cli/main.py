@@ -20,7 +20,7 @@ def main(argv: list[str] | None = None) -> int:
         if arguments.command is None:
             parser.print_help()
             return 0
-        return _command(arguments.command)(arguments) or 0
+        return _command(arguments.function)(arguments) or 0
     except InputError as error:
         print(f"tccast: {error}", file=sys.stderr)
         return 2
@@ -40,4 +40,4 @@ def _command(name: str) -> Callable[[Namespace], int | None]:
     if name in _COMPARING:
         stand_by()
     import_for_good("tccast.cli.commands")
-    return getattr(sys.modules["tccast.cli.commands"], "import_zip" if name == "import" else name)
+    return getattr(sys.modules["tccast.cli.commands"], name)

@@ -12,11 +12,14 @@ from rich.progress import BarColumn, Progress, TextColumn
 from rich.table import Table
 from rich.text import Text
 
-from tccast.api.run import Run, State
-from tccast.lab.studies import Study, cells
-from tccast.report.wording import noise_floor, score_grid, with_time_left
-from tccast.runs.suite import Suite, SuiteState
+from tccast.lab.studies import Study
+from tccast.report.sentences import judge
+from tccast.report.wording import describe_run, duration, noise_floor, number, progress_words, score_grid
+from tccast.results.results import Results
+from tccast.runs.jobs.job import OnStanding
+from tccast.runs.suite import Suite, SuiteResults
 from tccast.teaching import examples
+from tccast.teaching.advice import hindsight
 
 _PIPE_WIDTH = 200
 
@@ -60,55 +63,55 @@ def progress_bar() -> Iterator[Callable[[float, str], None]]:
         yield update
 
 
-def follow(run: Run) -> Run:
+@contextmanager
+def following() -> Iterator[OnStanding]:
+    """Yields what to hand to a job's `wait`."""
     with progress_bar() as update:
-
-        def on_state(state: State) -> None:
-            running = next((row.entry.title for row in state.rows if row.status == "running"), None)
-            stage = running or ("Waiting for its turn" if state.status == "queued" else "Starting")
-            update(state.fraction, with_time_left(stage, state.seconds_left))
-
-        return run.wait(on_state)
+        yield lambda standing: update(standing.fraction, progress_words(standing))
 
 
-def follow_suite(suite: Suite) -> SuiteState:
-    with progress_bar() as update:
-        return suite.wait(lambda now: update(now.fraction, with_time_left(now.stage, now.seconds_left)))
+def print_suite(suite: Suite) -> None:
+    results = suite.results()
+    say(f"{suite.cover.title} · {suite.cover.kind} {suite.id} · {results.standing.status}", "bold")
+    rows = (
+        [row.case, row.model, row.ranked_by.upper(), number(row.error, 4), duration(row.seconds)]
+        for row in results.table().itertuples()
+    )
+    print_table(["Case", "Model", "Metric", "Error", "Time"], rows, (3, 4))
+    for problem in results.standing.problems:
+        say(problem)
 
 
-def print_study(study: Study, state: SuiteState) -> None:
-    options = study.options
-    say(f"{study.design.title} · {study.dataset.about.title} · {state.status}", "bold")
+def print_study(study: Study, results: SuiteResults) -> None:
+    options, standing = study.options, results.standing
+    say(f"{study.experiment.title} · {study.dataset.about.title} · {standing.status}", "bold")
     say(f"Test MSE, z-scored: mean ± standard deviation over {options.repeats} seeds, at {options.effort} effort.")
-    models, rows = cells(study, state)
+    models, rows = study.cells(results)
     print_table(["Case", *models], ([case, *row] for case, row in rows.items()), range(1, len(models) + 1))
-    for finding in study.findings(state):
+    for finding in study.findings(results):
         say(f"The paper: {finding.claim}. This run: {finding.outcome}.", "bold")
         say(f"  {finding.evidence}")
-    for sentence in (study.yardstick(state), *state.problems):
+    for sentence in (study.yardstick(results), *standing.problems):
         say(sentence)
 
 
-def print_run(run: Run) -> None:
-    state, about = run.state(), run.spec.about
-    say(f"{run.title} · run {run.id} · {state.status}", "bold")
-    say(run.description)
-    if about.credit:
-        say(about.credit, "dim")
-    headers, *lines = score_grid(state.ordered, run.task)
+def print_run(results: Results) -> None:
+    spec = results.spec
+    say(f"{spec.title} · run {results.id} · {results.status}", "bold")
+    say(describe_run(results))
+    if spec.about.credit:
+        say(spec.about.credit, "dim")
+    headers, *lines = score_grid(results)
     print_table(headers, lines, range(1, len(headers) - 1))
-    for sentence in noise_floor(run.noise_floor()):
-        say(sentence)
-    say(run.verdict().text, "bold")
-    say(run.hindsight())
-    for remark in run.remarks():
+    say(judge(results).text, "bold")
+    for remark in filter(None, (*noise_floor(results.noise_floor()), hindsight(results), *results.remarks())):
         say(remark, "dim")
-    if run.spec.example == "module":
-        _print_module_table(state)
+    if spec.example == "module":
+        _print_module_table(results)
 
 
-def _print_module_table(state: State) -> None:
-    table = examples.module_table(state)
+def _print_module_table(results: Results) -> None:
+    table = examples.module_table(results)
     headers = ["Model", "MAE, all origins", "MAE, last window", "Module's MAE (other data)", "Time", "Memory"]
     print_table(headers, examples.module_cells(table).values(), range(1, 6))
     for sentence in (*examples.ranking_differences(table), examples.MODULE_CAVEAT):

@@ -55,6 +55,7 @@ class About(BaseModel, frozen=True):
     notes: tuple[str, ...] = ()  # what was done while reading
     source: str = ""  # with `reading`, what to pass to `load` to get the data again
     reading: dict[str, Any] = {}
+    upload: str = ""  # the content hash of the upload that it was read from
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,74 +1,65 @@
-"""The TCCT networks' memory and time against input length, measured in the background."""
+"""The TCCT networks' memory and time against input length. Points are cached by hardware and code."""
 
-import time
-from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
-from typing import Any, Self
+from pathlib import Path
+from typing import Self
 
 import pandas as pd
 
-from tccast.core.errors import InputError
-from tccast.core.keywords import pick, refuse_others
 from tccast.core.options import CurveOptions
-from tccast.core.processes import POLL_SECONDS
-from tccast.profiling.points import Point, probes_for
-from tccast.runs.jobs.job import ACTIVE, Job
+from tccast.core.status import Standing
+from tccast.profiling.points import Point, Probe, probes_for
+from tccast.runs.jobs.job import Job
+from tccast.runs.jobs.runner import Runner
 from tccast.runs.store import workspace
-from tccast.runs.store.points import load_point
 from tccast.runs.store.provenance import cache_key
-from tccast.runs.workers import curves
 
 
-def profile(**options: Any) -> pd.DataFrame:
-    """One row for each model and input length. `options` are the fields of `CurveOptions`."""
-    refuse_others(options, CurveOptions)
-    return Curves(pick(CurveOptions, options)).start().wait().table()
-
-
-class Curves:
+class Curves(Job):
     def __init__(self, options: CurveOptions) -> None:
-        self.options, self.probes = options, probes_for(options)
-        self.job = Job(workspace.folder("curves/jobs") / cache_key([probe.model_dump() for probe in self.probes]))
-        self._failure = self.job.folder / "failure.txt"
+        self.probes = probes_for(options)
+        key = cache_key([probe.model_dump() for probe in self.probes])
+        self.runner = Runner(workspace.folder("curves/jobs") / key)
+        self._failure = self.runner.folder / "failure.txt"
 
     def points(self) -> list[Point]:
         """Those measured so far."""
-        return list(filter(None, map(load_point, self.probes)))
+        return list(filter(None, map(_saved, self.probes)))
 
     def table(self) -> pd.DataFrame:
         return pd.DataFrame([point.model_dump() for point in self.points()], columns=list(Point.model_fields))
 
-    @property
-    def complete(self) -> bool:
-        return len(self.points()) == len(self.probes)
-
-    @property
-    def active(self) -> bool:
-        return self.job.status in ACTIVE and not self.complete
-
-    @property
-    def tried(self) -> bool:
-        return self.job.folder.exists()
-
-    @property
-    def failure(self) -> str:
-        """Why measuring ended early."""
-        if self._failure.exists():
-            return f"Measuring failed: {self._failure.read_text(encoding='utf-8')}"
-        return f"Measuring was {self.job.status} after {len(self.points())} of {len(self.probes)} points."
+    def standing(self) -> Standing:
+        waiting, count = self.runner.status if self.runner.folder.exists() else None, len(self.points())
+        problems = (f"Measuring failed: {self._failure.read_text('utf-8')}",) if self._failure.exists() else ()
+        status = "done" if count == len(self.probes) else waiting
+        return Standing(status, count, count / len(self.probes), "Measuring", problems=problems)
 
     def start(self) -> Self:
-        if not self.complete:
+        if self.standing().status != "done":
             self._failure.unlink(missing_ok=True)
-            self.job.start(partial(curves.work, self.probes, self._failure))
+            self.runner.start(partial(_measure, self.probes, self._failure))
         return self
 
-    def wait(self, on_progress: Callable[[float], None] | None = None) -> Self:
-        with self.job.cancelled_on_interrupt():
-            while self.active:
-                if on_progress:
-                    on_progress(len(self.points()) / len(self.probes))
-                time.sleep(POLL_SECONDS)
-        if not self.complete:
-            raise InputError(self.failure)
-        return self
+
+def _measure(probes: list[Probe], failure: Path) -> None:
+    try:
+        from tccast.profiling.measure import measure
+
+        for probe in probes:
+            if _saved(probe) is None:
+                workspace.write_text(_path(probe), measure(probe).model_dump_json())
+    except Exception as error:
+        workspace.write_text(failure, str(error))
+        raise
+
+
+def _path(probe: Probe) -> Path:
+    return workspace.folder("curves/points") / f"{cache_key(probe.model_dump())}.json"
+
+
+def _saved(probe: Probe) -> Point | None:
+    with suppress(OSError, ValueError):
+        return Point.model_validate_json(_path(probe).read_bytes())
+    return None

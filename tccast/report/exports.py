@@ -1,4 +1,4 @@
-"""A run, or a table, as a file."""
+"""Results, or a table, as a file."""
 
 import io
 import re
@@ -7,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from tccast.api.run import Run
 from tccast.core.errors import InputError
 from tccast.data.plans import FORMULA_START
-from tccast.report.wording import score_grid
-from tccast.runs.store import bundles
+from tccast.report.sentences import judge
+from tccast.report.wording import describe_run, score_grid
+from tccast.results.results import Results
 
 TABLE_FORMATS = (".csv", ".parquet", ".xlsx")
 RUN_FORMATS = (*TABLE_FORMATS, ".md", ".tex", ".html", ".zip")
@@ -20,21 +20,38 @@ _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasci
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", **{mark: f"\\{mark}" for mark in "&%$#_{}"}}
 
 
-def run_bytes(run: Run, suffix: str, scores: bool = False) -> bytes:
-    """CSV and Parquet hold the forecasts, or with `scores` the table. A workbook holds both."""
-    if suffix == ".zip":
-        return bundles.pack(run.folder)
-    if suffix == ".html":
-        from tccast.report.page import report
+def summary(results: Results) -> dict[str, Any]:
+    verdict, task = judge(results), results.task
+    return {
+        "run": results.id,
+        "status": results.status,
+        "data": results.spec.about.title,
+        "origins": task.origin_count,
+        **task.model_dump(include={"horizon", "lookback", "season", "protocol"}),
+        "ranked_by": results.metric,
+        "verdict": verdict.text,
+        "best": verdict.best and verdict.best.entry.name,
+        "tied": [row.entry.name for row in verdict.tied],
+        "noise_floor_mae": results.noise_floor(),
+        "notes": list(results.spec.notes),
+        "models": [row.record() for row in results.rows],
+    }
 
-        return report(run).encode()
+
+def records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """For JSON, which has no NaN."""
+    return table.astype(object).where(table.notna(), None).to_dict("records")
+
+
+def results_bytes(results: Results, suffix: str, scores: bool = False) -> bytes:
+    """CSV and Parquet hold the forecasts, or with `scores` the table. A workbook holds both."""
     if suffix in (".md", ".tex"):
-        return (markdown if suffix == ".md" else latex)(score_grid(run.state().ordered, run.task)).encode()
-    table = run.table().assign(notes=lambda rows: rows["notes"].str.join(" "))
+        return (markdown if suffix == ".md" else latex)(score_grid(results)).encode()
+    table = results.table().assign(notes=lambda rows: rows["notes"].str.join(" "))
     if suffix == ".xlsx":
-        about = pd.DataFrame({"about": [run.title, run.description, run.verdict().text, run.spec.about.credit]})
-        return workbook({"scores": table, "forecasts": run.backtests(), "about": about})
-    return table_bytes(table if scores else run.backtests(), suffix)
+        about = [results.spec.title, describe_run(results), judge(results).text, results.spec.about.credit]
+        return workbook({"scores": table, "forecasts": results.backtests(), "about": pd.DataFrame({"about": about})})
+    return table_bytes(table if scores else results.backtests(), suffix)
 
 
 def table_bytes(table: pd.DataFrame, suffix: str) -> bytes:

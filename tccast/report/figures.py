@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from plotly.graph_objects import Figure
 
-from tccast.api.run import Run, State
 from tccast.core.dataset import Dataset
 from tccast.core.errors import InputError, unknown
 from tccast.evaluation.metrics import BAND, METRICS
@@ -14,20 +13,22 @@ from tccast.evaluation.protocols import kept_origins, protocol_of
 from tccast.models.catalogue import BASELINE
 from tccast.report.plots import errors
 from tccast.report.plots.forecasts import Trace, forecast_plot
+from tccast.report.plots.style import line, other_lines
 from tccast.results import analysis
+from tccast.results.results import Results
 from tccast.results.rows import Row
 
 
-def leading_models(state: State) -> list[str]:
+def leading_models(results: Results) -> list[str]:
     """The best three and the baseline: as many lines as a plot can show clearly."""
-    names = [row.entry.name for row in state.ranked]
+    names = [row.entry.name for row in results.ranked]
     return [name for position, name in enumerate(names) if position < 3 or name == BASELINE]
 
 
 def forecast_figure(
-    run: Run, state: State, series: str | None, origin: int, models: list[str] | None, ink: str = "#222222"
+    results: Results, series: str | None, origin: int, models: list[str] | None, ink: str = "#222222"
 ) -> Figure:
-    task, dataset, origins = run.task, run.dataset, kept_origins(run.task)
+    task, dataset, origins = results.task, results.dataset, kept_origins(results.task)
     series = task.targets[0] if series is None else series
     if series not in task.targets:
         raise unknown("scored series", series, task.targets)
@@ -43,57 +44,60 @@ def forecast_figure(
         low, high = (task.levels.index(level) for level in BAND)
         quantiles = None if forecast.quantiles is None else forecast.quantiles[origin, target]
         band = None if quantiles is None else (quantiles[:, low], quantiles[:, high])
-        return Trace(row.entry.name, row.entry.title, forecast.point[origin, target], band)
+        return Trace(line(row.entry.name), row.entry.title, forecast.point[origin, target], band)
 
-    traces = [trace(state.finished(name)) for name in (leading_models(state) if models is None else models)]
+    traces = [trace(results.finished(name)) for name in (leading_models(results) if models is None else models)]
     figure = forecast_plot(actual, step - start, traces, dataset.about.unit or series, ink)
     return figure.update_layout(uirevision=f"{target}-{step}")  # a new row does not reset the zoom
 
 
-def error_figures(run: Run, state: State, models: list[str] | None = None) -> dict[str, Figure]:
-    rows = [state.finished(name) for name in models or leading_models(state)]
-    titles, metric = {row.entry.name: row.entry.title for row in rows}, state.metric
-    measure = _measure(run, metric)
+def error_figures(results: Results, models: list[str] | None = None) -> dict[str, Figure]:
+    rows = [results.finished(name) for name in models or leading_models(results)]
+    titles, metric = {row.entry.name: row.entry.title for row in rows}, results.metric
+    measure = _measure(results, metric)
     absolute = "mase" if metric in ("mase", "rmsse") else "mae"  # only absolute errors are kept by step
-    by_step, ahead = analysis.by_step(run, rows, absolute), f"{run.dataset.grid.unit} ahead"
+    by_step, ahead = analysis.by_step(results, rows, absolute), f"{results.dataset.grid.unit} ahead"
     figures = {
-        "Error by step of the horizon": errors.error_lines(by_step, titles, ahead, _measure(run, absolute)),
-        "Error by origin": errors.error_lines(analysis.by_origin(run, rows, metric), titles, "origin", measure),
+        "Error by step of the horizon": errors.error_lines(by_step, titles, ahead, _measure(results, absolute)),
+        "Error by origin": errors.error_lines(analysis.by_origin(results, rows, metric), titles, "origin", measure),
     }
-    if (count := len(run.task.targets)) > 1:
-        which = f": the worst {errors.MOST_SERIES} of {count:,}" * (count > errors.MOST_SERIES)
-        figures[f"Error by series{which}"] = errors.series_errors(
-            analysis.by_series(run, rows, metric), titles, measure
-        )
+    if (count := len(results.task.targets)) > 1:
+        title = "Error by series"
+        if count > errors.MOST_SERIES:
+            title += f": the worst {errors.MOST_SERIES} of {count:,}"
+        figures[title] = errors.series_errors(analysis.by_series(results, rows, metric), titles, measure)
     return figures
 
 
-def cost_figures(state: State) -> dict[str, Figure]:
+def cost_figures(results: Results) -> dict[str, Figure]:
     costs = {"time": ("seconds", "seconds"), "memory": ("peak_mb", "peak memory, MB")}
     return {
-        f"Accuracy against {name}": errors.frontier_plot(analysis.frontier(state, cost), axis, METRICS[state.metric][0])
+        f"Accuracy against {name}": errors.frontier_plot(
+            analysis.frontier(results, cost), axis, METRICS[results.metric][0]
+        )
         for name, (cost, axis) in costs.items()
     }
 
 
-def explanation_figures(state: State) -> dict[str, Figure]:
-    found = ((row.entry.title, row.results[0].costs.details.get("explanation")) for row in state.ranked)
+def explanation_figures(results: Results) -> dict[str, Figure]:
+    found = ((row.entry.title, row.results[0].header.details.get("explanation")) for row in results.ranked)
     return {
         f"{title} · {one['title']}": errors.shares_plot(one["values"]) for title, one in found if one and one["values"]
     }
 
 
-def _measure(run: Run, metric: str) -> str:
-    unit = protocol_of(run.task).error_unit or (run.spec.about.unit if metric in ("mae", "rmse") else "")
+def _measure(results: Results, metric: str) -> str:
+    unit = protocol_of(results.task).error_unit or (results.spec.about.unit if metric in ("mae", "rmse") else "")
     return ", ".join(filter(None, [METRICS[metric][0], unit]))
 
 
 def future_figure(dataset: Dataset, model: str, tables: Mapping[str, pd.DataFrame], series: str, ink: str) -> Figure:
     """One series under each plan. The first plan has the model's own line and the band."""
     own = {label: table[table["unique_id"] == series] for label, table in tables.items()}
+    styles = [line(model), *other_lines(model)]
     traces = [
-        Trace(model + "@" * position, label, rows["forecast"].to_numpy(), tuple(rows[f"q{q}"].to_numpy() for q in BAND))
-        for position, (label, rows) in enumerate(own.items())
+        Trace(style, label, rows["forecast"].to_numpy(), tuple(rows[f"q{level}"].to_numpy() for level in BAND))
+        for style, (label, rows) in zip(styles, own.items(), strict=False)
     ]
     horizon = len(traces[0].point)
     past = dataset.values[dataset.series.index(series), -max(3 * horizon, 24) :]

@@ -6,10 +6,11 @@ from html import escape
 from plotly.graph_objects import Figure
 from plotly.offline import get_plotlyjs
 
-from tccast.api.run import Run
 from tccast.report import figures
 from tccast.report.repeating import command_line
-from tccast.report.wording import noise_floor, score_grid
+from tccast.report.sentences import judge
+from tccast.report.wording import describe_run, noise_floor, score_grid
+from tccast.results.results import Results
 
 SERIES_SHOWN = 6
 _STYLE = """
@@ -23,31 +24,31 @@ pre { white-space: pre-wrap; background: #f1f3f5; padding: .6rem; }
 """
 
 
-def report(run: Run) -> str:
-    state, spec = run.state(), run.spec
-    header, *rows = score_grid(state.ordered, run.task)
-    floor = noise_floor(run.noise_floor())
+def page(results: Results, *extra_notes: str) -> str:
+    spec = results.spec
+    header, *rows = score_grid(results)
+    floor = noise_floor(results.noise_floor())
     parts = [
-        _tags("h1", [run.title]),
-        _tags("p", [run.description, *filter(None, [spec.about.credit])]),
-        f'<p class="verdict">{escape(run.verdict().text)}</p>',
+        _tags("h1", [spec.title]),
+        _tags("p", [describe_run(results), *filter(None, [spec.about.credit])]),
+        f'<p class="verdict">{escape(judge(results).text)}</p>',
         f"<table><tr>{_tags('th', header)}</tr>{''.join('<tr>' + _tags('td', row) + '</tr>' for row in rows)}</table>",
-        f"<ul>{_tags('li', [*floor, run.hindsight(), *run.remarks(), *spec.about.notes])}</ul>",
+        f"<ul>{_tags('li', [*floor, *filter(None, extra_notes), *results.remarks(), *spec.about.notes])}</ul>",
     ]
-    if state.ranked:
+    if results.ranked:
         charts = {
-            f"{series}: forecasts from the last origin": figures.forecast_figure(run, state, series, -1, None)
-            for series in run.task.targets[:SERIES_SHOWN]
+            f"{series}: forecasts from the last origin": figures.forecast_figure(results, series, -1, None)
+            for series in results.task.targets[:SERIES_SHOWN]
         }
-        charts |= figures.error_figures(run, state) | figures.cost_figures(state) | figures.explanation_figures(state)
+        charts |= figures.error_figures(results) | figures.cost_figures(results) | figures.explanation_figures(results)
         parts += [_tags("h2", [title]) + _chart(figure) for title, figure in charts.items()]
     made = [
-        f"Run {run.id} ({state.status}) on {spec.hardware}.",
+        f"Run {results.id} ({results.status}) on {spec.hardware}.",
         ", ".join(f"{k} {v}" for k, v in spec.versions.items()),
     ]
-    parts += [_tags("h2", ["To repeat it"]), _tags("pre", [command_line(spec)]), _tags("p", made)]
+    parts += [_tags("h2", ["To repeat it"]), _tags("pre", [command_line(spec.recipe)]), _tags("p", made)]
     head = (
-        f'<meta charset="utf-8">{_tags("title", [run.title])}<style>{_STYLE}</style><script>{get_plotlyjs()}</script>'
+        f'<meta charset="utf-8">{_tags("title", [spec.title])}<style>{_STYLE}</style><script>{get_plotlyjs()}</script>'
     )
     return f'<!doctype html><html lang="en"><head>{head}</head><body>{"".join(parts)}</body></html>'
 

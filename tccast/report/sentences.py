@@ -1,18 +1,18 @@
 """The table in a few sentences."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tccast.core.task import Task
 from tccast.core.words import listed
 from tccast.evaluation.metrics import METRICS, ROOTED
-from tccast.models.catalogue import BASELINE, find
+from tccast.models.catalogue import BASELINE
 from tccast.report.wording import duration, metric_value
 from tccast.results import significance
+from tccast.results.results import Results
 from tccast.results.rows import Row
-from tccast.teaching.advice import PAYS_BY, Advice
 
 WIDE_TIE = 0.1
 
@@ -32,7 +32,13 @@ def origin_losses(row: Row, metric: str, units: np.ndarray) -> np.ndarray:
     return losses
 
 
-def judge(ranked: Sequence[Row], metric: str, task: Task, units: np.ndarray) -> Verdict:
+def judge(results: Results) -> Verdict:
+    verdict = _judge(results.ranked, results.metric, results.task, results.error_units)
+    absent = [f"{row.entry.title} ({row.status})" for row in results.rows if not row.done]
+    return replace(verdict, text=f"{verdict.text} No result from {listed(absent, 3)}.") if absent else verdict
+
+
+def _judge(ranked: Sequence[Row], metric: str, task: Task, units: np.ndarray) -> Verdict:
     names = [row.entry.name for row in ranked]
     yardstick = "seasonal naive" if task.season > 1 else "naive"
     if BASELINE not in names or ranked[0].metric(metric) is None:
@@ -68,7 +74,7 @@ def _ties(best: Row, tied: tuple[Row, ...], metric: str) -> str:
     gap = (cheapest.metric(metric) or 0.0) / (best.metric(metric) or 1.0) - 1
     price = f"{duration(cheapest.seconds)}, {gap:.0%} more error"
     cost = f"{unsure}. The cheapest of those is {cheapest.entry.title} ({price})."
-    return cost + " A tie that wide shows too little evidence, not equal models: add origins." * (gap > WIDE_TIE)
+    return f"{cost} A tie that wide shows too little evidence: add origins." if gap > WIDE_TIE else cost
 
 
 def _too_few(task: Task) -> str:
@@ -79,19 +85,3 @@ def _too_few(task: Task) -> str:
 
 def _titles(rows: Sequence[Row]) -> str:
     return listed([row.entry.title for row in rows], most=4)
-
-
-def hindsight(advice: Advice, ranked: Sequence[Row], metric: str) -> str:
-    """Whether the prediction about deep learning held. Pretrained models and ensembles count for neither side."""
-    listings = [(row, find(row.entry.model)) for row in ranked if row.entry.built_in and row.metric(metric)]
-    deep = next((row for row, listing in listings if listing.is_network), None)
-    plain = next((row for row, one in listings if one.family in ("Baseline", "Regression", "Classical")), None)
-    said = f"Before the run, deep learning was {'' if advice.pays else 'not '}expected to pay."
-    if deep is None or plain is None:
-        return f"{said} No network has a result, so that is untested."
-    gain = 1 - (deep.metric(metric) or 0.0) / (plain.metric(metric) or 1.0)
-    return (
-        f"{said} That {'held' if (gain > PAYS_BY) == advice.pays else 'did not hold'}: the best network, "
-        f"{deep.entry.title}, has a {abs(gain):.0%} {'lower' if gain > 0 else 'higher'} {METRICS[metric][0]} than "
-        f"{plain.entry.title}, and paying takes {PAYS_BY:.0%} lower."
-    )

@@ -1,15 +1,15 @@
 """Numbers and tasks as the app and the command line write them."""
 
 import math
-from collections.abc import Sequence
 
 from tccast.core.dataset import Dataset
 from tccast.core.grid import Grid
+from tccast.core.status import Standing
 from tccast.core.task import Task
 from tccast.core.words import counted
 from tccast.evaluation.metrics import METRICS
 from tccast.evaluation.protocols import protocol_of
-from tccast.results.rows import Row
+from tccast.results.results import Results
 
 MISSING = "–"
 
@@ -42,8 +42,10 @@ def duration(seconds: float | None) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
 
 
-def with_time_left(stage: str, seconds: float) -> str:
-    return f"{stage} · about {duration(seconds)} left"
+def progress_words(standing: Standing) -> str:
+    if standing.seconds_left is None:
+        return standing.stage
+    return f"{standing.stage} · about {duration(standing.seconds_left)} left"
 
 
 def noise_floor(mae: float | None) -> list[str]:
@@ -58,28 +60,31 @@ def megabytes(value: float | None) -> str:
 
 def describe_task(task: Task, grid: Grid) -> str:
     scale = protocol_of(task).errors_in_words
-    origins = counted(task.origin_count, "origin") + ", refitted" * task.refit
+    origins = counted(task.origin_count, "origin")
+    if task.refit:
+        origins += ", refitted"
     return (
         f"{len(task.targets):,} series · horizon {task.horizon} {grid.unit} · lookback {task.lookback} · "
         f"season {task.season} · {origins} · {scale}"
     )
 
 
-def stamp(value: object, grid: Grid) -> str:
-    return grid.written(value)
+def describe_run(results: Results) -> str:
+    data, task = results.spec.about.title, describe_task(results.task, results.dataset.grid)
+    return task if results.spec.title == data else f"{data} · {task}"
 
 
 def describe_dataset(dataset: Dataset) -> str:
     grid, stamps = dataset.grid, dataset.stamps
     return (
         f"{len(dataset.series):,} series · {grid.label} · {dataset.steps:,} steps, "
-        f"{stamp(stamps[0], grid)} to {stamp(stamps[-1], grid)}"
+        f"{grid.written(stamps[0])} to {grid.written(stamps[-1])}"
     )
 
 
-def score_grid(rows: Sequence[Row], task: Task) -> list[list[str]]:
+def score_grid(results: Results) -> list[list[str]]:
     """The comparison table as text, its header first."""
-    shown = list(dict.fromkeys([task.metric or "mae", *protocol_of(task).shown_metrics, "bias", "coverage_80"]))
+    shown = list(dict.fromkeys([results.metric, *protocol_of(results.task).shown_metrics, "bias", "coverage_80"]))
     lines = [
         [
             row.entry.name,
@@ -88,6 +93,6 @@ def score_grid(rows: Sequence[Row], task: Task) -> list[list[str]]:
             megabytes(row.peak_mb),
             row.entry.saw,
         ]
-        for row in rows
+        for row in results.ordered
     ]
     return [["Model", *(METRICS[name][0] for name in shown), "Time", "Memory", "Saw"], *lines]

@@ -81,23 +81,3 @@ def rank(losses: np.ndarray, baseline: int, groups: list[np.ndarray]) -> Ranking
     margin = float(margins[best] / means[baseline]) if means[baseline] else 0.0
     tied = tuple(model for model in range(len(losses)) if model != best and model not in beaten)
     return Ranking(best, gain, (gain - margin, min(1.0, gain + margin)), tied)
-
-
-def welch_interval(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
-    """The interval of mean(first) - mean(second), for two independent samples."""
-    from scipy.special import stdtrit
-
-    parts = [sample.var(ddof=1) / len(sample) + 1e-30 for sample in (first, second)]
-    freedom = sum(parts) ** 2 / (parts[0] ** 2 / (len(first) - 1) + parts[1] ** 2 / (len(second) - 1))
-    difference, margin = first.mean() - second.mean(), stdtrit(freedom, 1 - LEVEL / 2) * np.sqrt(sum(parts))
-    return float(difference - margin), float(difference + margin)
-
-
-def spread_interval(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
-    """The interval of the ratio of two standard deviations, each pooled over the rows of [cases, seeds]."""
-    from scipy.special import fdtri
-
-    freedoms = [sample.size - len(sample) for sample in (first, second)]
-    ratio = first.var(axis=1, ddof=1).mean() / (second.var(axis=1, ddof=1).mean() + 1e-30)
-    low, high = np.sqrt(ratio / fdtri(*freedoms, [1 - LEVEL / 2, LEVEL / 2]))
-    return float(low), float(high)

@@ -1,33 +1,40 @@
-"""What goes with a run when it is deleted."""
+"""What goes with a run or a suite when it is deleted."""
 
 import re
 import shutil
 import time
-from collections.abc import Collection
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from tccast.core.errors import InputError
 from tccast.core.grid import DAY
-from tccast.runs.jobs.job import Job
+from tccast.results.spec import RunSpec
+from tccast.runs.jobs.runner import Runner
+from tccast.runs.run_job import RunJob
 from tccast.runs.store import workspace
-from tccast.runs.store.folder import RunFolder, RunSpec, suite_folder
-from tccast.workflows.loading import load
+from tccast.runs.store.folder import RunFolder, suite_folder
+from tccast.runs.suite import Suite
 
 
-def delete(run: RunFolder) -> None:
+def delete(job: RunJob | Suite) -> None:
     """The last run on a data set takes the data with it, and the forecasts and sweeps that were made from it."""
     with workspace.lock():
-        run.check_exists()
-        others = _readable_specs()
-        spec = others.pop(run.path, None)
-        _remove(run.path)
-        for key in _suites_that_go(spec, others.values()) if spec else ():
-            _remove_suite(key, others)
+        specs = _readable_specs()
+        if isinstance(job, Suite):
+            _remove_suites([job.id], specs)
+        else:
+            _remove_run(job, specs)
         _remove_unused_datasets()
-    sources = {other.about.source for other in others.values() if not other.suite}
-    if spec and not spec.suite and spec.about.source not in sources:
-        _remove_uploads(spec)
+
+
+def free_space() -> None:
+    """Delete finished suites, uploads that nobody has opened for a day, and data sets that no run needs."""
+    with workspace.lock():
+        finished = [suite.id for suite in Suite.all() if suite.listing()["status"] == "done"]
+        _remove_suites(finished, _readable_specs())
+        _remove_unused_datasets()
+        _remove_uploads()
 
 
 def _readable_specs() -> dict[Path, RunSpec]:
@@ -38,32 +45,32 @@ def _readable_specs() -> dict[Path, RunSpec]:
     return specs
 
 
-def _suites_that_go(deleted: RunSpec, others: Collection[RunSpec]) -> set[str]:
+def _remove_run(run: RunJob, specs: dict[Path, RunSpec]) -> None:
+    run.folder.check_exists()
+    deleted = specs.pop(run.folder.path, None)
+    _remove(run.folder.path)
+    if deleted is None:
+        return
+    others = [spec for spec in specs.values() if not spec.suite]
     if deleted.suite:
-        return {deleted.suite}
-    in_use = {one.dataset for one in others if not one.suite}
-    if deleted.dataset in in_use:
-        return set()
-    return {one.suite for one in others if (one.made_from or one.dataset) not in in_use and _is_made_from(one, deleted)}
+        _remove_suites([deleted.suite], specs)
+    elif all(spec.dataset != deleted.dataset for spec in others):
+        _remove_suites({spec.suite for spec in specs.values() if spec.made_from == deleted.dataset}, specs)
+    if not deleted.suite and all(spec.about.upload != deleted.about.upload for spec in others):
+        _remove_uploads(deleted.about.upload)
 
 
-def _is_made_from(one: RunSpec, deleted: RunSpec) -> bool:
-    """Studies, and lessons on built-in data, are results in their own right and may have taken hours."""
-    if one.made_from:
-        return one.made_from == deleted.dataset
-    return one.about == deleted.about and not deleted.about.key and one.task.protocol == "rolling"
-
-
-def _remove_suite(key: str, specs: dict[Path, RunSpec]) -> None:
-    _remove(suite_folder(key))
-    for path, spec in specs.items():
-        if spec.suite == key:
-            _remove(path)
+def _remove_suites(ids: Iterable[str], specs: dict[Path, RunSpec]) -> None:
+    for suite_id in ids:
+        _remove(suite_folder(suite_id))
+        for path, spec in specs.items():
+            if spec.suite == suite_id:
+                _remove(path)
 
 
 def _remove(folder: Path) -> None:
     if folder.exists():
-        Job(folder).cancel()
+        Runner(folder).cancel()
         shutil.rmtree(folder)
 
 
@@ -78,13 +85,9 @@ def _remove_unused_datasets() -> None:
             path.unlink(missing_ok=True)
 
 
-def _remove_uploads(deleted: RunSpec) -> None:
-    """A run keeps no link to its upload, and a recent one may be another visitor's, so each is read to find out."""
+def _remove_uploads(also: str = "") -> None:
+    """A recent one may be another visitor's."""
     for path in workspace.folder("uploads").glob("[0-9a-f]*"):
-        with suppress(InputError, FileNotFoundError):
-            if time.time() - path.stat().st_mtime > DAY or _is_source(path, deleted):
+        with suppress(FileNotFoundError):
+            if path.name == also or time.time() - path.stat().st_mtime > DAY:
                 path.unlink()
-
-
-def _is_source(upload: Path, spec: RunSpec) -> bool:
-    return bool(spec.about.source) and load(upload, **spec.about.reading).fingerprint == spec.dataset

@@ -9,6 +9,9 @@ from tccast.core.series import centred, observed_counts
 from tccast.core.task import Task
 from tccast.core.words import counted
 from tccast.data.seasonality import sampled
+from tccast.evaluation.metrics import METRICS
+from tccast.models.catalogue import find
+from tccast.results.results import Results
 
 MANY_SERIES, FEW_SERIES = 100, 20
 LONG_SERIES = 5_000
@@ -76,6 +79,24 @@ def advise(dataset: Dataset, task: Task) -> Advice:
     return advice.model_copy(update={"models": _proposal(dataset, values, length, advice.pays)})
 
 
+def hindsight(results: Results) -> str:
+    """Whether the advice held; empty if no network ran. Pretrained models and ensembles count for neither side."""
+    metric = results.metric
+    listings = [(row, find(row.entry.model)) for row in results.ranked if row.entry.built_in and row.metric(metric)]
+    deep = next((row for row, listing in listings if listing.is_network), None)
+    plain = next((row for row, one in listings if one.family in ("Baseline", "Regression", "Classical")), None)
+    if deep is None or plain is None:
+        return ""
+    pays = advise(results.dataset, results.task).pays
+    gain = 1 - (deep.metric(metric) or 0.0) / (plain.metric(metric) or 1.0)
+    return (
+        f"Before the run, deep learning was {'' if pays else 'not '}expected to pay. "
+        f"That {'held' if (gain > PAYS_BY) == pays else 'did not hold'}: the best network, "
+        f"{deep.entry.title}, has a {abs(gain):.0%} {'lower' if gain > 0 else 'higher'} {METRICS[metric][0]} than "
+        f"{plain.entry.title}, and paying takes {PAYS_BY:.0%} lower."
+    )
+
+
 def stable_share(values: np.ndarray, season: int) -> float:
     """The median share of a series' variance that a cubic trend and one fixed seasonal profile explain."""
     shares = []
@@ -94,7 +115,8 @@ def _proposal(dataset: Dataset, values: np.ndarray, length: int, deep: bool) -> 
     """Cheap models that suit the data, and at least one network, so that the prediction is put to the test."""
     intermittent = (values == 0).sum() > 0.4 * (~np.isnan(values)).sum()
     models = ["linear", "croston" if intermittent else "theta" if length < 200 else "holt_winters", "lightgbm"]
-    models += ["lightgbm_covariates"] * bool(dataset.covariates)
+    if dataset.covariates:
+        models.append("lightgbm_covariates")
     if not deep:
         return (*models, "lstm")
     second = "tft" if dataset.covariates else "temporal_transformer" if len(dataset.series) >= MANY_SERIES else "tcct_3"

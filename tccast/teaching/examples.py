@@ -1,21 +1,14 @@
 """Ready-made comparisons, and the course module's table beside ours."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
-from tccast.api.run import State
-from tccast.core.dataset import Dataset
 from tccast.core.options import RunOptions, TaskOptions
-from tccast.data.downloads import OnProgress
 from tccast.report.wording import duration, megabytes
-from tccast.runs.suite import Suite
-from tccast.workflows.comparing import Comparison
-from tccast.workflows.loading import load
+from tccast.results.recipe import Recipe
+from tccast.results.results import Results
 
+MODULE_TASK = TaskOptions(horizon=28, lookback=90, origins=12, metric="mae", score=("store_001",))
 # name: (title, the MAE that the module publishes for its own, unpublished data)
 MODULE_ROWS = {
     "naive": ("Naive", 24.6),
@@ -33,45 +26,29 @@ MODULE_CAVEAT = (
     "The module's MAE was measured on other data, which is unpublished, and on a single test window. Ours is measured "
     "on a simulated chain. Compare the order of the rows, not the numbers."
 )
-
-
-def _module(options: RunOptions, on_progress: OnProgress | None) -> Comparison:
-    dataset = load("pharmacy-chain")
-    single_store = {name: {"scope": "scored"} for name in ("lightgbm", "lightgbm_covariates", "lstm")}
-    return Comparison(
-        dataset,
-        list(MODULE_ROWS),
-        TaskOptions(horizon=28, lookback=90, metric="mae", score=dataset.series[:1]),
-        options,
-        settings={**single_store, "prophet": {"covariates": False}},
+EXAMPLES = {
+    "module": Recipe(
+        source="pharmacy-chain",
+        task=MODULE_TASK,
+        options=RunOptions(name="The module's table"),
+        models=tuple(MODULE_ROWS),
+        settings={
+            **{name: {"scope": "scored"} for name in ("lightgbm", "lightgbm_covariates", "lstm")},
+            "prophet": {"covariates": False},
+        },
         titles={name: title for name, (title, _) in MODULE_ROWS.items()},
         example="module",
-    )
+    ),
+    "tcct": Recipe(
+        source="etth1",
+        task=TaskOptions(horizon=48, protocol="paper"),
+        options=RunOptions(name="TCCT on ETT"),
+        models=("linear", "informer", "tcct_3"),
+    ),
+}
 
 
-def _tcct(options: RunOptions, on_progress: OnProgress | None) -> Comparison:
-    task = TaskOptions(horizon=48, protocol="paper")
-    return Comparison(load("etth1", on_progress=on_progress), ["linear", "informer", "tcct_3"], task, options)
-
-
-@dataclass(frozen=True)
-class Example:
-    title: str
-    build: Callable[[RunOptions, OnProgress | None], Comparison]
-
-    def comparison(self, options: RunOptions, on_progress: OnProgress | None = None) -> Comparison:
-        return self.build(options.model_copy(update={"name": options.name or self.title}), on_progress)
-
-
-EXAMPLES = {"module": Example("The module's table", _module), "tcct": Example("TCCT on ETT", _tcct)}
-
-
-def attention_suite(dataset: Dataset, preset: str, switches: Mapping[str, Any]) -> Suite:
-    """One trained TCCT network, whose result holds its attention maps."""
-    return Suite({"attention": Comparison(dataset, [preset], settings={preset: switches})})
-
-
-def module_table(state: State) -> pd.DataFrame:
+def module_table(results: Results) -> pd.DataFrame:
     """Our MAE over all origins and on the last window alone, beside the module's, with the rank under each."""
     rows = {
         row.entry.name: {
@@ -82,7 +59,7 @@ def module_table(state: State) -> pd.DataFrame:
             "seconds": row.seconds,
             "peak_mb": row.peak_mb,
         }
-        for row in state.ranked
+        for row in results.ranked
         if row.entry.name in MODULE_ROWS
     }
     columns = ["title", "mae", "last_window_mae", "module_mae", "seconds", "peak_mb"]

@@ -1,58 +1,40 @@
 """The course module's points, each shown by real runs on the simulated pharmacy."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
-from typing import Self
 
 import pandas as pd
 
-from tccast.core.options import RunOptions, TaskOptions
+from tccast.core.dataset import Dataset
+from tccast.core.options import RunOptions
 from tccast.core.words import counted
-from tccast.runs.jobs.job import ACTIVE, Job
-from tccast.runs.store.folder import suite_folder
-from tccast.runs.store.provenance import cache_key
-from tccast.runs.suite import Suite, SuiteState
-from tccast.runs.workers import shuffling
-from tccast.workflows.comparing import Comparison
+from tccast.results.recipe import Recipe
+from tccast.runs.suite import Suite, SuiteResults
+from tccast.teaching.examples import MODULE_TASK
+from tccast.workflows.comparing import draft
 from tccast.workflows.loading import load
-
-_TASK = TaskOptions(horizon=28, lookback=90, metric="mae", score=("store_001",))
 
 
 @dataclass(frozen=True)
 class Lesson:
     title: str
     claim: str  # what the module teaches
-    across: str  # what changes from one run to the next; empty for a single run
-    comparisons: Callable[[], dict[str, Comparison]]
+    recipe: Recipe
     conclude: Callable[[pd.DataFrame], str]  # from the MAE by case and model
+    cases: Callable[[], dict[str, Dataset]] = lambda: {"one store": load("pharmacy")}
+    across: str = ""  # what changes from one case to the next
 
     def suite(self) -> Suite:
-        return Suite(self.comparisons())
+        return Suite.of("lesson", self.title, {case: draft(self.recipe, data) for case, data in self.cases().items()})
 
-    def table(self, state: SuiteState) -> pd.DataFrame:
-        records = [
-            (case, row.entry.name, row.entry.title, row.metric("mae"), row.spread("mae"))
-            for case, run in state.states.items()
-            for row in run.ranked
-        ]
-        return pd.DataFrame(records, columns=[self.across or "case", "model", "title", "mae", "mae_sd"])
-
-    def conclusion(self, state: SuiteState) -> str:
-        errors = self.table(state).pivot(index=self.across or "case", columns="model", values="mae")
-        return self.conclude(errors.loc[list(state.states)])
+    def conclusion(self, results: SuiteResults) -> str:
+        return self.conclude(
+            results.table().pivot(index="case", columns="model", values="mae").loc[list(results.cases)]
+        )
 
 
 def _change(value: float, reference: float) -> str:
     return f"{abs(value / reference - 1):.0%} {'below' if value < reference else 'above'}"
-
-
-def _losses() -> dict[str, Comparison]:
-    settings = {f"lstm@{loss}": {"loss": loss} for loss in ("mae", "mse")}
-    titles = {name: f"LSTM trained on {changes['loss'].upper()}" for name, changes in settings.items()}
-    return {"one store": Comparison(load("pharmacy"), list(settings), _TASK, RunOptions(repeats=3), settings, titles)}
 
 
 def _losses_found(errors: pd.DataFrame) -> str:
@@ -64,18 +46,9 @@ def _losses_found(errors: pd.DataFrame) -> str:
     )
 
 
-def _stores() -> dict[str, Comparison]:
+def _stores() -> dict[str, Dataset]:
     chain = load("pharmacy-chain")
-    return {
-        counted(count, "store"): Comparison(
-            chain.select(chain.series[:count]),
-            ["lightgbm", "temporal_transformer"],
-            _TASK,
-            settings={"lightgbm": {"scope": "scored"}},
-            titles={"lightgbm": "LightGBM (single store)"},
-        )
-        for count in (1, 10, 50, 200)
-    }
+    return {counted(count, "store"): chain.select(chain.series[:count]) for count in (1, 10, 50, 200)}
 
 
 def _stores_found(errors: pd.DataFrame) -> str:
@@ -87,16 +60,9 @@ def _stores_found(errors: pd.DataFrame) -> str:
     )
 
 
-def _histories() -> dict[str, Comparison]:
+def _histories() -> dict[str, Dataset]:
     store = load("pharmacy")
-    return {
-        counted(years, "year"): Comparison(
-            store.between(store.steps - 365 * years, store.steps),
-            ["lightgbm", "lstm", "temporal_transformer"],
-            _TASK.model_copy(update={"lookback": 56, "origins": 6}),
-        )
-        for years in (1, 2, 3, 4)
-    }
+    return {counted(years, "year"): store.between(store.steps - 365 * years, store.steps) for years in (1, 2, 3, 4)}
 
 
 def _histories_found(errors: pd.DataFrame) -> str:
@@ -106,10 +72,6 @@ def _histories_found(errors: pd.DataFrame) -> str:
         f"On the same test days, the better network's MAE is {first} LightGBM's with {errors.index[0]} of data, and "
         f"{last} it with {errors.index[-1]}."
     )
-
-
-def _zero_shot() -> dict[str, Comparison]:
-    return {"one store": Comparison(load("pharmacy"), ["sarima", "lightgbm", "lstm", "chronos"], _TASK)}
 
 
 def _zero_shot_found(errors: pd.DataFrame) -> str:
@@ -123,46 +85,43 @@ def _zero_shot_found(errors: pd.DataFrame) -> str:
 
 
 LESSONS = {
-    "loss": Lesson("MAE or MSE", "Train on MAE: MSE makes a network cautious about peaks.", "", _losses, _losses_found),
+    "loss": Lesson(
+        "MAE or MSE",
+        "Train on MAE: MSE makes a network cautious about peaks.",
+        Recipe(
+            task=MODULE_TASK,
+            options=RunOptions(repeats=3),
+            models=("lstm@mae", "lstm@mse"),
+            settings={"lstm@mae": {"loss": "mae"}, "lstm@mse": {"loss": "mse"}},
+            titles={"lstm@mae": "LSTM trained on MAE", "lstm@mse": "LSTM trained on MSE"},
+        ),
+        _losses_found,
+    ),
     "stores": Lesson(
         "More stores",
         "A Transformer overfits one store, and edges LightGBM once it learns from 200.",
-        "stores learnt from",
-        _stores,
+        Recipe(
+            task=MODULE_TASK,
+            models=("lightgbm", "temporal_transformer"),
+            settings={"lightgbm": {"scope": "scored"}},
+            titles={"lightgbm": "LightGBM (single store)"},
+        ),
         _stores_found,
+        _stores,
+        "stores learnt from",
     ),
     "history": Lesson(
         "More history",
         "On a short history, LightGBM beats a network by a wide margin.",
-        "history",
-        _histories,
+        Recipe(task=MODULE_TASK, models=("lightgbm", "lstm", "temporal_transformer")).with_task(lookback=56, origins=6),
         _histories_found,
+        _histories,
+        "history",
     ),
     "zero_shot": Lesson(
         "Zero-shot",
         "A pretrained model is a floor: no fitting, and about as good as SARIMA.",
-        "",
-        _zero_shot,
+        Recipe(task=MODULE_TASK, models=("sarima", "lightgbm", "lstm", "chronos")),
         _zero_shot_found,
     ),
 }
-
-
-class ShuffledSplit:
-    """The one computation that leaks on purpose. It is no run, so it never appears in the history."""
-
-    def __init__(self) -> None:
-        self.job = Job(suite_folder(cache_key("shuffled split")))
-        self._path = self.job.folder / "errors.json"
-
-    def errors(self) -> dict[str, float] | None:
-        return json.loads(self._path.read_bytes()) if self._path.exists() else None
-
-    @property
-    def active(self) -> bool:
-        return self.job.status in ACTIVE and not self._path.exists()
-
-    def start(self) -> Self:
-        if not self._path.exists():
-            self.job.start(partial(shuffling.work, self._path))
-        return self

@@ -1,13 +1,49 @@
 """How much a shuffled split flatters a model. This leaks on purpose, for a lesson; no run ever uses it."""
 
+import json
+from functools import partial
+from pathlib import Path
+from typing import Self
+
 import numpy as np
 
 from tccast.core.dataset import Dataset
 from tccast.core.history import windows
+from tccast.core.status import Standing
+from tccast.data import pharmacy
+from tccast.runs.jobs.job import Job
+from tccast.runs.jobs.runner import Runner
+from tccast.runs.store import workspace
+from tccast.runs.store.folder import suite_folder
+from tccast.runs.store.provenance import cache_key
 
 LOOKBACK, HORIZON = 91, 28
 TEST_STEPS = 365
 TEST_SHARE = 0.2
+
+
+class ShuffledSplit(Job):
+    """It is no run, so it never appears in the history."""
+
+    def __init__(self) -> None:
+        self.runner = Runner(suite_folder(cache_key("shuffled split")))
+        self._path = self.runner.folder / "errors.json"
+
+    def errors(self) -> dict[str, float]:
+        return json.loads(self._path.read_bytes())
+
+    def standing(self) -> Standing:
+        waiting = self.runner.status if self.runner.folder.exists() else None
+        return Standing("done" if self._path.exists() else waiting, doing="Fitting the same trees twice")
+
+    def start(self) -> Self:
+        if not self._path.exists():
+            self.runner.start(partial(_save_errors, self._path))
+        return self
+
+
+def _save_errors(path: Path) -> None:
+    workspace.write_text(path, json.dumps(shuffled_against_chronological(pharmacy.first_store())))
 
 
 def shuffled_against_chronological(dataset: Dataset) -> dict[str, float]:

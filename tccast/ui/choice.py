@@ -6,12 +6,12 @@ from pathlib import Path
 import streamlit as st
 from pydantic import BaseModel, ValidationError
 
-from tccast.api.run import Run
 from tccast.core.dataset import Dataset
 from tccast.data.builtin import BUILT_IN
 from tccast.data.options import ReadOptions
 from tccast.data.reading import Reading
 from tccast.runs.store.datasets import save_upload, upload_path
+from tccast.runs.store.folder import RunFolder
 from tccast.workflows.loading import fetch, load, read_file
 
 
@@ -50,7 +50,7 @@ def receive(key: str) -> None:
 def dataset_of(choice: DataChoice) -> Dataset:
     if choice.is_file:
         return reading_of(choice).dataset
-    return _simulated(choice.source) if choice.source in BUILT_IN else Run.open(choice.source).dataset
+    return _simulated(choice.source) if choice.source in BUILT_IN else RunFolder.find(choice.source).dataset
 
 
 def reading_of(choice: DataChoice) -> Reading:

@@ -36,8 +36,8 @@ def control(
             st.multiselect(label, options, default, placeholder=hint, accept_new_options=not choices, **common)
         )
     if choices or kind is bool or get_origin(kind) is Literal:
-        options = [None] * optional + list(choices or get_args(kind) or (True, False))
-        options += [default] * (default not in options)
+        offered = choices or get_args(kind) or (True, False)
+        options = list(dict.fromkeys([None, *offered, default] if optional else [*offered, default]))
         words = {"None": hint, "True": "yes", "False": "no"}
         return st.selectbox(label, options, options.index(default), lambda v: words.get(str(v), str(v)), **common)
     if kind is int:
@@ -45,5 +45,7 @@ def control(
     if kind is float:
         value = None if default is None else float(default)
         return st.number_input(label, value=value, format="%g", placeholder=hint, **common)
-    typed = st.text_input(label, "" if default is None else str(default), placeholder=hint * optional, **common)
+    typed = st.text_input(
+        label, "" if default is None else str(default), placeholder=hint if optional else None, **common
+    )
     return (typed or None) if optional else typed

@@ -9,16 +9,21 @@ import streamlit as st
 from tccast.api.run import Run
 from tccast.core.errors import InputError
 from tccast.core.words import counted
-from tccast.report.wording import MISSING, megabytes
-from tccast.runs.machine import disk_megabytes, free_space
+from tccast.report.sentences import judge
+from tccast.report.wording import MISSING, describe_run, duration, megabytes, number
+from tccast.runs.deleting import delete, free_space
+from tccast.runs.machine import disk_megabytes
+from tccast.runs.run_job import RunJob
+from tccast.runs.suite import Suite
 from tccast.ui import shell, text
-from tccast.ui.results import page as results
+from tccast.ui.job_panel import job_controls
+from tccast.ui.results.page import comparison_table
 
 PAGE_SIZE = 10
 
 
 def show() -> None:
-    runs = [*Run.in_suites_at_work(), *Run.all()]
+    runs = RunJob.all()
     with st.container(horizontal=True, vertical_alignment="center"):
         text.heading("History", f"{counted(len(runs), 'run')} · {megabytes(disk_megabytes())} on disk")
         words = st.text_input(
@@ -41,12 +46,13 @@ def show() -> None:
     with rows:
         for run in found[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]:
             _line(run, run.listing())
+    _suites()
 
 
-def _searched(run: Run) -> str:
+def _searched(run: RunJob) -> str:
     try:
-        models = (f"{entry.name} {entry.title}" for entry in run.spec.entries)
-        return " ".join([run.id, run.title, run.spec.about.title, *models]).lower()
+        models = (f"{entry.name} {entry.title}" for entry in run.folder.spec.entries)
+        return " ".join([run.id, run.folder.spec.title, run.folder.spec.about.title, *models]).lower()
     except InputError:
         return f"{run.id} damaged"
 
@@ -58,7 +64,7 @@ def _import() -> None:
                 shell.go("Results", run=Run.from_zip(file).id)
 
 
-def _line(run: Run, record: dict[str, Any]) -> None:
+def _line(run: RunJob, record: dict[str, Any]) -> None:
     whole = record["status"] != "damaged"
     with st.container(key=f"line-{run.id}", horizontal=True, vertical_alignment="center"):
         if whole:
@@ -67,24 +73,26 @@ def _line(run: Run, record: dict[str, Any]) -> None:
             text.section(record["title"])
             if whole:
                 text.aside(
-                    f"{run.spec.created:%Y-%m-%d %H:%M} · {record['status']} · {record['data']} · horizon "
+                    f"{run.folder.spec.created:%Y-%m-%d %H:%M} · {record['status']} · {record['data']} · horizon "
                     f"{record['horizon']} · {counted(len(record['models']), 'model')} · "
                     f"best: {record['best'] or MISSING}"
                 )
         if whole:
             _actions(run)
         with st.popover("Delete", icon=":material/delete:", type="tertiary", key=f"ask.{run.id}"):
-            st.button("Delete this run for good", key=f"delete.{run.id}", on_click=_explained, args=(run.delete,))
+            st.button(
+                "Delete this run for good", key=f"delete.{run.id}", on_click=_explained, args=(partial(delete, run),)
+            )
 
 
-def _actions(run: Run) -> None:
+def _actions(run: RunJob) -> None:
     st.page_link(shell.PAGES["Results"], label="Open", icon=":material/open_in_full:", query_params={"run": run.id})
     if st.button("Repeat", key=f"repeat.{run.id}", icon=":material/replay:", type="tertiary", help="With changes."):
         shell.go("Models", repeat=run.id)
     with st.popover("Rename", icon=":material/edit:", type="tertiary", key=f"naming.{run.id}"):
         key = f"name.{run.id}"
         rename = partial(_explained, lambda: run.rename(st.session_state[key]))
-        st.text_input("Name", run.spec.options.name, 200, key, on_change=rename)
+        st.text_input("Name", run.folder.spec.options.name, 200, key, on_change=rename)
 
 
 def _explained(action: Callable[[], None]) -> None:
@@ -93,16 +101,36 @@ def _explained(action: Callable[[], None]) -> None:
         action()
 
 
-def _side_by_side(picked: list[Run]) -> None:
+def _side_by_side(picked: list[RunJob]) -> None:
     if len(picked) != 2:
         text.aside("Tick two runs to see them side by side.")
         return
-    first, second = ((run.spec.dataset, run.task.model_dump(exclude={"lookback"})) for run in picked)
+    first, second = ((run.folder.spec.dataset, run.folder.spec.task.model_dump(exclude={"lookback"})) for run in picked)
     if first != second:
         text.notice("These runs differ in data, origins or horizon, so their errors are not like for like.", "warning")
     for column, run in zip(st.columns(2, gap="large", border=True), picked, strict=True):
         with column, shell.explained():
-            text.section(run.title)
-            text.aside(f"{run.description} · {run.spec.options.effort} effort")
-            results.comparison_table(run, run.state())
-            text.aside(run.verdict().text)
+            results = run.results()
+            text.section(results.spec.title)
+            text.aside(f"{describe_run(results)} · {results.spec.options.effort} effort")
+            comparison_table(results)
+            text.aside(judge(results).text)
+
+
+def _suites() -> None:
+    if not (suites := {suite.id: suite for suite in Suite.all()}):
+        return
+    text.section("Studies, lessons, sweeps and forecasts")
+    titles = {key: f"{suite.cover.title} ({suite.cover.kind})" for key, suite in suites.items()}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        suite = suites[st.selectbox("Which one", titles, format_func=titles.__getitem__, label_visibility="collapsed")]
+        with st.popover("Remove", icon=":material/delete:", type="tertiary", key=f"ask.{suite.id}"):
+            st.button("Remove it for good", on_click=_explained, args=(partial(delete, suite),))
+    results = suite.results()
+    job_controls(suite, results.standing, "suite", "Start")
+    columns = [text.Column("Model", figure=False), text.Column("Case", figure=False)]
+    lines = (
+        text.Line([row.title, row.case, number(row.error, 4), duration(row.seconds)], row.model)
+        for row in results.table().itertuples()
+    )
+    text.table([*columns, text.Column("Error", "What the case is ranked by."), text.Column("Time")], lines, 360)

@@ -5,7 +5,6 @@ from functools import partial
 
 import streamlit as st
 
-from tccast.core.options import RunOptions
 from tccast.runs.store.provenance import hardware
 from tccast.ui import shell, text
 from tccast.ui.watching import starter, watch
@@ -53,12 +52,12 @@ def show() -> None:
 
 def _run(name: str) -> None:
     from tccast.teaching.examples import EXAMPLES
+    from tccast.workflows.comparing import draft
+    from tccast.workflows.loading import data_for
 
     bar = st.empty()
-    with shell.explained():
-        comparison = EXAMPLES[name].comparison(RunOptions(), lambda share: bar.progress(share, "Downloading"))
-        shell.go("Results", run=comparison.start().id)
-    st.stop()  # leave the message standing
+    dataset = data_for(EXAMPLES[name], lambda share: bar.progress(share, "Downloading"))
+    shell.go("Results", run=draft(EXAMPLES[name], dataset).start().id)
 
 
 @st.cache_resource(show_spinner=False)

@@ -8,11 +8,11 @@ import streamlit as st
 from tccast.lab.curve_figures import study_plot
 from tccast.report.wording import metric_value
 from tccast.teaching.figures import error_bars, window_plot
-from tccast.teaching.lessons import LESSONS, Lesson, ShuffledSplit
+from tccast.teaching.lessons import LESSONS, Lesson
+from tccast.teaching.shuffled_split import ShuffledSplit
 from tccast.ui import choice, shell, text
 from tccast.ui.choice import DataChoice
-from tccast.ui.suite_panel import suite_controls
-from tccast.ui.watching import starter, watch
+from tccast.ui.job_panel import job_controls, suite_controls
 
 SHOWN_DAYS = 500
 
@@ -49,12 +49,9 @@ def _shuffled() -> None:
     _claim("Split by time. A shuffled split makes a model look about 30% better than it is.")
     text.notice("This lesson leaks the future on purpose. It is not a run, and stays out of the history.", "warning")
     lesson = ShuffledSplit()
-    if lesson.active:
-        watch(lambda: lesson.active, True)
-        text.aside("Fitting the same trees twice. It waits for any run that is ahead of it.")
-    elif (errors := lesson.errors()) is None:
-        starter("Run this lesson", lesson.start)
-    else:
+    job_controls(lesson, standing := lesson.standing(), "shuffled", "Run this lesson")
+    if standing.status == "done":
+        errors = lesson.errors()
         honest, leaky = errors["chronological"], errors["shuffled"]
         table = pd.DataFrame({"model": ["lightgbm", "tcct_3"], "title": ["Split by time", "Shuffled: leaks"]})
         shell.chart(error_bars(table.assign(mae=[honest, leaky], mae_sd=None)), "shuffled")
@@ -67,19 +64,21 @@ def _shuffled() -> None:
 
 def _lesson(name: str, lesson: Lesson) -> None:
     _claim(lesson.claim)
-    state = suite_controls(lesson.suite(), name, "Run this lesson")
-    if (table := lesson.table(state)).empty:
+    results = suite_controls(lesson.suite(), name, "Run this lesson")
+    if (table := results.table()).empty:
         return
-    if state.status == "done" and not state.problems:
-        text.notice(lesson.conclusion(state))
+    if results.standing.status == "done" and not results.standing.problems:
+        text.notice(lesson.conclusion(results))
     if lesson.across:
         titles = dict(zip(table["model"], table["title"], strict=True))
-        figure = study_plot(table, lesson.across, titles, "mae").update_layout(height=420)
+        figure = study_plot(table.rename(columns={"case": lesson.across}), lesson.across, titles, "mae").update_layout(
+            height=420
+        )
         shell.chart(figure.update_yaxes(title_text="MAE, units a day"), name)
         return
     shell.chart(error_bars(table), name)
     metrics = ("mae", "rmse", "coverage_80", "width_80")
-    (run,) = state.states.values()
+    (run,) = results.cases.values()
     lines = (
         text.Line([row.entry.title, *(metric_value(m, row.metric(m), row.spread(m)) for m in metrics)], row.entry.name)
         for row in run.ranked

@@ -6,7 +6,6 @@ from typing import Any
 
 import streamlit as st
 
-from tccast.api.run import Run
 from tccast.core.dataset import Dataset
 from tccast.core.errors import InputError
 from tccast.core.keywords import pick
@@ -18,12 +17,16 @@ from tccast.lab.curve_figures import study_plot
 from tccast.models.catalogue import BASELINE, catalogue, find
 from tccast.report.plots.data import split_plot
 from tccast.report.wording import describe_dataset, describe_task, duration
+from tccast.results.recipe import Recipe
 from tccast.runs.jobs.launching import stand_by
+from tccast.runs.run_job import Draft
+from tccast.runs.store.folder import RunFolder
+from tccast.teaching.advice import advise
 from tccast.ui import choice, shell, text
 from tccast.ui.choice import DataChoice
 from tccast.ui.forms import control
-from tccast.ui.suite_panel import suite_controls
-from tccast.workflows.comparing import DEFAULT_MODELS, Comparison, Draft
+from tccast.ui.job_panel import suite_controls
+from tccast.workflows.comparing import DEFAULT_MODELS, draft
 from tccast.workflows.sweep import Sweep
 
 _FAMILIES = {
@@ -40,7 +43,7 @@ _FAMILIES = {
 
 def show() -> None:
     if repeated := st.query_params.pop("repeat", None):
-        _take_over(Run.open(repeated))
+        _take_over(RunFolder.find(repeated))
     dataset = choice.dataset_of(choice.current())
     top, message = st.container(horizontal=True, vertical_alignment="center"), st.container()
     left, right = st.columns([1, 1], gap="large")
@@ -62,33 +65,34 @@ def show() -> None:
         text.heading("Choose models", f"{dataset.about.title} · {describe_dataset(dataset)}")
         st.page_link(shell.PAGES["Data"], label="Change the data")
     try:
-        comparison = Comparison(dataset, models, pick(TaskOptions, options), pick(RunOptions, options), settings)
-        draft = comparison.draft()
+        task, run = pick(TaskOptions, options), pick(RunOptions, options)
+        recipe = Recipe(task=task, options=run, models=tuple(models), settings=settings)
+        drafted = draft(recipe, dataset)
     except InputError as error:
         top.button("Start", type="primary", disabled=True, width=160)
         with message:
             text.notice(str(error), "error")
         return
     with picture:
-        _preview(dataset, draft)
-        _advice(comparison, draft)
+        _preview(drafted)
+        _advice(recipe, drafted)
     if top.button("Start", type="primary", width=160, help="Trains in the background: you can close this tab."):
-        shell.go("Results", run=comparison.start().id)
+        shell.go("Results", run=drafted.start().id)
     stand_by()
 
 
-def _take_over(run: Run) -> None:
-    """Fill the form with a run's choices."""
-    spec, state = run.spec, st.session_state
-    choice.choose(DataChoice(source=run.id, title=spec.about.title))
-    entries = [entry for entry in spec.entries if entry.model in catalogue()]
-    _select([entry.name for entry in entries])
-    for name, value in spec.task_options:
+def _take_over(run: RunFolder) -> None:
+    """Fill the form with a run's recipe."""
+    recipe, state = run.spec.recipe, st.session_state
+    choice.choose(DataChoice(source=run.path.name, title=run.spec.about.title))
+    names = [name for name in recipe.models or () if name.partition("@")[0] in catalogue()]
+    _select(names)
+    for name, value in recipe.task:
         state[_key(run.dataset, name)] = list(value) if isinstance(value, tuple) else value
-    state.update({f"run.{name}": value for name, value in spec.options})
-    prefix = f"settings.{spec.options.effort}"
-    state[prefix] = {entry.name: entry.changes for entry in entries}
-    for entry in entries:
+    state.update({f"run.{name}": value for name, value in recipe.options})
+    prefix = f"settings.{recipe.options.effort}"
+    state[prefix] = recipe.with_models(names).settings
+    for entry in run.spec.entries:
         state.update({f"{prefix}.{entry.name}.{field}": value for field, value in entry.settings.items()})
 
 
@@ -99,8 +103,8 @@ def _select(names: Sequence[str]) -> None:
     st.session_state["run.twice"] = [name for name in names if "@" in name]
 
 
-def _advice(comparison: Comparison, draft: Draft) -> None:
-    advice = draft.spec.advice
+def _advice(recipe: Recipe, drafted: Draft) -> None:
+    advice = advise(drafted.dataset, drafted.spec.task)
     with st.expander(
         f"Will deep learning pay here? {'It may well.' if advice.pays else 'Probably not.'}", key="advice"
     ):
@@ -114,21 +118,21 @@ def _advice(comparison: Comparison, draft: Draft) -> None:
     sweeping = st.expander("Choose the lookback by a sweep", key="sweep", on_change="rerun")
     if sweeping.open:
         with sweeping, shell.explained():
-            _sweep(comparison)
+            _sweep(recipe, drafted.dataset)
 
 
-def _sweep(comparison: Comparison) -> None:
-    sweep = Sweep(comparison)
+def _sweep(recipe: Recipe, dataset: Dataset) -> None:
+    sweep = Sweep(recipe, dataset)
     text.aside(
         f"Tries {', '.join(map(str, sweep.lookbacks))} with the chosen models that read a lookback. It is scored on "
         "validation origins, so the test stays unseen."
     )
-    state = suite_controls(sweep.suite, "sweep", "Run the sweep")
-    if not (table := sweep.table(state)).empty:
+    results = suite_controls(sweep.suite, "sweep", "Run the sweep")
+    if not (table := sweep.table(results)).empty:
         figure = study_plot(table, "lookback", dict(zip(table["model"], table["title"], strict=True)), "error")
         shell.chart(figure.update_yaxes(title_text=f"validation {table['metric'].iloc[0].upper()}"), "sweep_plot")
-    if not state.active and (best := sweep.best(state)):
-        taken = {_key(comparison.dataset, "lookback"): best}
+    if not results.standing.active and (best := sweep.best(results)):
+        taken = {_key(dataset, "lookback"): best}
         st.button(f"Use lookback {best}", type="primary", on_click=st.session_state.update, args=(taken,))
 
 
@@ -236,18 +240,18 @@ def _settings(models: list[str], effort: Effort) -> None:
 
 def _title(name: str) -> str:
     base, _, label = name.partition("@")
-    return find(base).title + f" ({label})" * bool(label)
+    return f"{find(base).title} ({label})" if label else find(base).title
 
 
-def _preview(dataset: Dataset, draft: Draft) -> None:
-    task, entries = draft.spec.task, draft.spec.entries
+def _preview(drafted: Draft) -> None:
+    dataset, task, entries = drafted.dataset, drafted.spec.task, drafted.spec.entries
     shell.chart(split_plot(dataset, task.targets[0], task, shell.ink(), height=190), "split")
     text.aside(
-        f"{counted(len(entries), 'model')}, roughly {duration(draft.seconds)} on a CPU · "
+        f"{counted(len(entries), 'model')}, roughly {duration(drafted.seconds)} on a CPU · "
         + describe_task(task, dataset.grid)
     )
     for entry in entries:
-        if reason := draft.objections.get(entry.name):
+        if reason := drafted.objections.get(entry.name):
             text.notice(f"{entry.title} will be skipped. {reason}", "warning")
-    for note in draft.spec.notes:
+    for note in drafted.spec.notes:
         text.notice(note, "warning")

@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from tccast.ui import shell
+
 POLL_SECONDS = 0.5
 CURVE_SECONDS = 3.0  # redrawing takes the cores that are being timed
 
@@ -22,6 +24,7 @@ def watch(draw: Callable[[], object], seen: object, every: float = POLL_SECONDS)
 def starter(label: str, *starts: Callable[[], object], key: str | None = None) -> None:
     """The button that sets background work going."""
     if st.button(label, key=key, type="primary", icon=":material/play_arrow:"):
-        for start in starts:
-            start()
-        st.rerun()
+        with shell.explained():
+            for start in starts:
+                start()
+            st.rerun()

@@ -8,7 +8,6 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from tccast.api.run import Run
 from tccast.core.dataset import Dataset
 from tccast.core.errors import InputError
 from tccast.core.history import carry_forward
@@ -18,11 +17,13 @@ from tccast.data.outlook import ended, far_values, new_categories, overdue, unpl
 from tccast.data.plans import apply_plan, plan_table
 from tccast.evaluation.planning import plan_future
 from tccast.evaluation.safeguards import Safeguards
-from tccast.report.wording import stamp
+from tccast.results.recipe import Recipe
+from tccast.results.results import Results
 from tccast.results.tables import forecast_table
+from tccast.runs.jobs.job import OnStanding
 from tccast.runs.store.outputs import real_path
 from tccast.runs.suite import Suite
-from tccast.workflows.comparing import Comparison
+from tccast.workflows.comparing import OwnModels, draft
 
 Plan: TypeAlias = pd.DataFrame | Path | str | bytes | None  # bytes are a file's content
 
@@ -38,26 +39,26 @@ class Questioned(InputError):
 class Future:
     """One of a run's models, by default its best, asked about the steps after the last one."""
 
-    def __init__(self, run: Run, model: str | None = None) -> None:
-        state = run.state()
-        if model is None and not state.ranked:
-            raise InputError(f"Run {run.id} has no finished model to forecast with.")
-        self.row = state.finished(model) if model else state.ranked[0]
-        self.run, chosen = run, run.spec.task_options.score or run.dataset.series
-        self.ended = ended(run.dataset.select(list(dict.fromkeys(chosen))))
+    def __init__(self, results: Results, model: str | None = None, own: OwnModels | None = None) -> None:
+        if model is None and not results.ranked:
+            raise InputError(f"Run {results.id} has no finished model to forecast with.")
+        self.results, self.own, dataset = results, own, results.dataset
+        self.row = results.finished(model) if model else results.ranked[0]
+        chosen = results.spec.task_options.score or dataset.series
+        self.ended = ended(dataset.select(list(dict.fromkeys(chosen))))
         if not (going := tuple(name for name in chosen if name not in self.ended)):
             raise InputError(f"Nothing is left to forecast. These series have ended: {self._last_values(self.ended)}.")
-        options = run.spec.task_options.model_copy(update={"score": going})
-        self.task, self.members = plan_future(run.dataset, run.task, options), self.row.entry.members
+        options = results.spec.recipe.with_task(score=going).task
+        self.task, self.members = plan_future(dataset, results.task, options), self.row.entry.members
         if self.row.entry.model == "auto":
             self.members = tuple(name for name in self.members if self.row.results[0].weights.get(name))
         names = (self.row.entry.name, *self.members)
-        reads_plans = any("known" in entry.uses for entry in run.spec.entries if entry.name in names)
-        self.known = [c for c in run.dataset.covariates if c.role == "known" and reads_plans]
+        reads_plans = any("known" in entry.uses for entry in results.spec.entries if entry.name in names)
+        self.known = [c for c in dataset.covariates if c.role == "known" and reads_plans]
 
     def template(self, suggest: bool = False) -> pd.DataFrame:
         """The plan to fill in, with what the data already holds. `suggest` fills the rest with last season's values."""
-        dataset, end = self.run.dataset, self.run.dataset.steps + self.task.horizon
+        dataset, end = self.results.dataset, self.results.dataset.steps + self.task.horizon
         known = [covariate.resized(end) for covariate in self.known]
         if suggest:
             known = [replace(c, values=carry_forward(carry_forward(c.values, self.task.season))) for c in known]
@@ -68,34 +69,28 @@ class Future:
         doubts = [doubt for dataset in datasets.values() for doubt in far_values(self._read_by_model(dataset))]
         if doubts and not force:
             raise Questioned(" ".join(dict.fromkeys(doubts)))
-        refit = self._refit()
-        return Suite({label: replace(refit, dataset=dataset) for label, dataset in datasets.items()})
+        recipe, spec = self._recipe(), self.results.spec
+        drafts = {label: draft(recipe, dataset, self.own, self.task) for label, dataset in datasets.items()}
+        return Suite.of("forecast", recipe.options.name, drafts, made_from=spec.dataset)
 
-    def table(self, finished: Run) -> pd.DataFrame:
-        """The long table of one of the suite's runs, with its notes in `attrs`."""
+    def table(self, finished: Results) -> pd.DataFrame:
+        """The long table of one of the suite's cases, with its notes in `attrs`."""
         name = self.row.entry.name
-        forecast = finished.state().finished(name).results[0].forecast
+        forecast = finished.finished(name).results[0].forecast
         table = forecast_table({name: forecast}, finished.dataset, self.task, self.task.origins)
         table.attrs["notes"] = [*self._notes(finished.dataset), *finished.remarks()]
         return table
 
-    def _refit(self) -> Comparison:
-        entry, spec = self.row.entry, self.run.spec
-        repeat, names = Comparison.of(self.run, [entry.name]), [*self.members, entry.name]
-        settings = {name: repeat.settings[name] for name in names}
+    def make(self, plan: Plan = None, force: bool = False, on_standing: OnStanding | None = None) -> pd.DataFrame:
+        """Wait for the forecast under one plan."""
+        return self.table(self.suite({"forecast": plan}, force).finish(on_standing).results().cases["forecast"])
+
+    def _recipe(self) -> Recipe:
+        entry, spec = self.row.entry, self.results.spec
+        recipe = spec.recipe.with_models([*self.members, entry.name]).with_task(score=self.task.targets)
         if entry.model == "auto":
-            settings[entry.name] = {**entry.changes, "members": ",".join(self.members)}
-        once = {"repeats": 1, "name": f"Forecast of {spec.about.title}"[:200], "time_limit": None}
-        return replace(
-            repeat,
-            models=names,
-            settings=settings,
-            task=self.task,
-            task_options=spec.task_options.model_copy(update={"score": self.task.targets}),
-            run_options=spec.options.model_copy(update=once),
-            example="",
-            made_from=spec.dataset,
-        )
+            recipe = recipe.with_settings(entry.name, members=",".join(self.members))
+        return recipe.with_options(repeats=1, name=f"Forecast of {spec.about.title}"[:200], time_limit=None)
 
     def _notes(self, planned: Dataset) -> list[str]:
         notes, read = [], self._read_by_model(planned)
@@ -106,9 +101,9 @@ class Future:
         return [*notes, *far_values(read), *new_categories(read)]
 
     def _last_values(self, names: list[str]) -> str:
-        dataset = self.run.dataset
+        dataset = self.results.dataset
         last = dict(zip(names, dataset.stamps[spans(dataset.select(names).values)[1] - 1], strict=True))
-        return listed(names, 5, lambda name: f"'{name}' (last value {stamp(last[name], dataset.grid)})")
+        return listed(names, 5, lambda name: f"'{name}' (last value {dataset.grid.written(last[name])})")
 
     def _read_by_model(self, planned: Dataset) -> Dataset:
         """With only the known covariates that the model reads, as far as the horizon."""
@@ -116,7 +111,7 @@ class Future:
         return replace(planned, covariates=tuple(c.resized(end) for c in planned.covariates if c.name in names))
 
     def _planned(self, plan: Plan) -> Dataset:
-        dataset = self.run.dataset
+        dataset = self.results.dataset
         if plan is not None and not self.known:
             raise InputError(
                 f"{self.row.entry.name} reads no known covariates in this run, so a plan would change nothing. "
@@ -133,7 +128,7 @@ class Future:
         if not (gaps := unplanned(read, closed)):
             return
         missing = np.any(list(gaps.values()), axis=0)
-        stamps = [stamp(one, read.grid) for one in read.grid.stamps(read.steps + self.task.horizon)[read.steps :]]
+        stamps = [read.grid.written(one) for one in read.grid.stamps(read.steps + self.task.horizon)[read.steps :]]
         series = [read.series[row] for row in np.flatnonzero(missing.any(axis=1))]
         steps = [stamps[step] for step in np.flatnonzero(missing.any(axis=0))]
         raise InputError(

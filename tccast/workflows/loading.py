@@ -16,6 +16,7 @@ from tccast.data.builtin import BUILT_IN, BuiltIn, recognise
 from tccast.data.downloads import OnProgress
 from tccast.data.options import ReadOptions
 from tccast.data.reading import Reading, read
+from tccast.results.recipe import Recipe
 from tccast.runs.store import workspace
 
 Data: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Dataset
@@ -44,6 +45,10 @@ def load(data: Data, *, on_progress: OnProgress | None = None, **options: Any) -
     return read_file(fetch(entry, on_progress), reading).dataset
 
 
+def data_for(recipe: Recipe, on_progress: OnProgress | None = None) -> Dataset:
+    return load(recipe.source, on_progress=on_progress, **recipe.reading.model_dump(exclude_defaults=True))
+
+
 def fetch(entry: BuiltIn, on_progress: OnProgress | None = None) -> Path:
     assert entry.download is not None
     return entry.download.fetch(workspace.folder("downloads"), on_progress)
@@ -55,7 +60,9 @@ def read_file(path: Path, options: ReadOptions, title: str | None = None) -> Rea
     entry = recognise(path)
     if entry is None:
         reading = read(path, options, title)
-        return replace(reading, dataset=_described(reading.dataset, source=title or str(path), reading=given))
+        upload = path.name if path.parent == workspace.folder("uploads") else ""
+        described = _described(reading.dataset, source=title or str(path), reading=given, upload=upload)
+        return replace(reading, dataset=described)
     assert entry.download is not None
     kept = workspace.folder("downloads") / entry.download.filename
     if not kept.exists():

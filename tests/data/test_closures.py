@@ -99,5 +99,5 @@ def test_a_file_without_sundays_gives_a_forecast_without_sunday_sales():
     future = run.forecast()
     assert (future["forecast"] == 0).tolist() == (future["ds"].dt.day_of_week == 6).tolist()
     sentence = "Closed, and so forecast as 0: Sundays ('sales')."
-    assert sentence in run.remarks()
-    assert sentence in findings(run.dataset)
+    assert sentence in run.results().remarks()
+    assert sentence in findings(run.results().dataset)

@@ -73,5 +73,5 @@ def test_christmas_is_forecast_from_under_three_years_of_weeks(model):
 
 def test_plain_naive_is_never_called_seasonal():
     run = tccast.compare(dataset_of(100 + noise(0, 60).cumsum(), "YS"), ["linear"])
-    assert run.task.season == 1
+    assert run.results().task.season == 1
     assert "seasonal" not in " ".join([run.verdict().text, *run.table()["title"]]).lower()

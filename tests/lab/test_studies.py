@@ -7,7 +7,9 @@ import pytest
 import tccast
 from tccast.cli.main import main
 from tccast.core.options import StudyOptions
-from tccast.lab.studies import DESIGNS, Case, Claim, Study, judge
+from tccast.lab.claims import Case, Claim, judge
+from tccast.lab.studies import EXPERIMENTS, Study
+from tccast.runs.suite import Suite
 from tests.builders import dataset_of, seasonal_values, until
 
 CASES = [Case("multivariate", horizon, lookback) for horizon in (48, 96) for lookback in (96, 384)]
@@ -39,29 +41,37 @@ def test_one_seed_can_tell_nothing():
     assert judge(Claim("", "tcct_3", "informer"), CASES, np.zeros((4, 1)), np.ones((4, 1))).outcome == "cannot tell"
 
 
-@pytest.mark.parametrize("name", DESIGNS)
+@pytest.mark.parametrize("name", EXPERIMENTS)
 @pytest.mark.parametrize("effort", ["quick", "paper"])
 def test_every_study_plans_its_claims_models_beside_the_yardsticks(name, effort):
     study = Study(name, dataset_of(seasonal_values(2, 6000), "h"), StudyOptions(effort=effort))
-    needed = {model for claim in study.design.claims for model in (claim.model, claim.rival)}
+    needed = {model for claim in study.experiment.claims for model in (claim.model, claim.rival)}
     for draft in study.suite.drafts.values():
         assert {entry.name for entry in draft.spec.entries} >= needed | {"seasonal_naive", "linear"}
     assert study.suite.seconds > 10
 
 
-def test_a_cancelled_study_resumes_from_the_command_line_and_stays_out_of_the_history(tmp_path, capsys):
+def test_a_cancelled_study_resumes_from_the_command_line_and_is_listed_apart_from_runs(workspace, tmp_path, capsys):
     pd.DataFrame({"y": seasonal_values(1, 40)[0]}).to_csv(path := tmp_path / "mine.csv", index=False)
     options = StudyOptions(horizons=(2,), lookbacks=(4,), repeats=2)
     suite = Study("transformers", tccast.load(path), options).suite.start()
     (run,) = suite.runs().values()
-    until(lambda: run.state().row("linear").done)
-    suite.job.cancel()
-    assert suite.state().status == "cancelled"
+    until(lambda: run.results().row("linear").done)
+    suite.cancel()
+    assert suite.standing().status == "cancelled"
     assert main(["study", "transformers", str(path), "--horizons=2", "--lookbacks=4", "--repeats=2", "--json"]) == 0
     document = json.loads(capsys.readouterr().out)
-    assert (run.status, len(document["results"]), sum(document["wins"].values())) == ("done", 6, 1)
+    assert (run.standing().status, len(document["results"]), sum(document["wins"].values())) == ("done", 6, 1)
     assert all("95%" in finding["evidence"] for finding in document["findings"])
     assert tccast.Run.all() == []
+    assert main(["runs", "--json"]) == 0
+    (listed,) = json.loads(capsys.readouterr().out)
+    assert (listed["run"], listed["kind"], listed["status"]) == (document["run"], "study", "done")
+    assert main(["show", listed["run"], "--json"]) == 0
+    shown = json.loads(capsys.readouterr().out)["results"]
+    assert [row["mse"] for row in shown] == [row["mse"] for row in document["results"]]
+    assert main(["delete", listed["run"]]) == 0
+    assert Suite.all() == [] and not list(workspace.glob("runs/*")) + list(workspace.glob("datasets/*"))
 
 
 def test_data_too_short_for_a_study_is_refused_up_front():

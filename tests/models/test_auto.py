@@ -4,15 +4,14 @@ import pytest
 
 import tccast
 from tccast.models.auto import choose_weights
-from tccast.workflows.comparing import add_models
-from tests.builders import dataset_of, gated, seasonal_values
+from tests.builders import dataset_of, gated, seasonal_values, with_more
 
 DATA = dataset_of(seasonal_values(3, 260))
 ASKED = {"horizon": 7, "origins": 3, "settings": {"auto": {"members": "naive,linear,theta"}}}
 
 
 def weights(run):
-    return run.state().row("auto").results[0].costs.details["explanation"]["values"]
+    return run.results().row("auto").results[0].header.details["explanation"]["values"]
 
 
 def test_opposite_errors_are_blended_and_a_poor_member_gets_next_to_nothing():
@@ -56,15 +55,15 @@ def test_a_member_that_overruns_the_time_limit_is_left_out_until_the_run_is_resu
 def test_an_ensemble_added_later_gets_validation_forecasts_from_a_member_that_had_none():
     run = tccast.compare(DATA, "sarima", horizon=7, origins=3)
     for name in ("chronos2", "lightgbm"):  # the default members that this test can do without
-        add_models(run, [name]).skip(name)
+        with_more(run, [name]).job.skip(name)
         run.wait()
-    assert "sarima" in weights(add_models(run, ["auto"]).wait())
+    assert "sarima" in weights(with_more(run, ["auto"]).wait())
 
 
 def test_a_model_added_to_a_finished_run_is_scored_beside_the_kept_rows():
     run = tccast.compare(DATA, "linear", horizon=7, origins=3)
     before = run.table()
-    after = add_models(run, ["naive"]).wait().table()
+    after = with_more(run, ["naive"]).wait().table()
     assert after.loc[before.index].equals(before)
     assert after["mae"]["naive"] == tccast.compare(DATA, "naive", horizon=7, origins=3).table()["mae"]["naive"]
 

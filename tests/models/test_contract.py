@@ -87,7 +87,7 @@ def run_all(request, tmp_path_factory):
             finished = tccast.compare(
                 folder / "data.csv", chosen, settings={name: settings[name] for name in chosen}, target="y", **options
             )
-            return finished.state(), finished.backtests()
+            return finished.results(), finished.backtests()
 
     return run
 

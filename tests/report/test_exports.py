@@ -80,7 +80,7 @@ def test_a_zip_opens_whole_in_another_workspace_and_feeds_no_cache(run, tmp_path
     opened = tccast.Run.from_zip(bundle)
     assert opened.table().equals(table)
     assert opened.backtests().equals(forecasts)
-    assert tccast.compare(opened.dataset, "seasonal_naive", horizon=5, origins=4).job.log.exists()
+    assert tccast.compare(opened.results().dataset, "seasonal_naive", horizon=5, origins=4).job.runner.log.exists()
 
 
 def test_a_zip_entry_cannot_leave_the_workspace(run, tmp_path):
@@ -111,11 +111,11 @@ def test_a_zip_that_is_damaged_anywhere_is_refused_or_opens_whole(run, tmp_path)
 
 
 def test_the_command_line_and_the_snippet_repeat_the_run(run):
-    assert main(shlex.split(command_line(run.spec))[1:]) == 0
-    exec(python_snippet(run.spec), {})
+    assert main(shlex.split(command_line(run.results().spec.recipe))[1:]) == 0
+    exec(python_snippet(run.results().spec.recipe), {})
     runs = tccast.Run.all()
     assert len(runs) == 3
-    assert all(one.table().equals(run.table()) and one.title == HOSTILE for one in runs)
+    assert all(one.table().equals(run.table()) and one.results().spec.title == HOSTILE for one in runs)
 
 
 @pytest.mark.parametrize(("name", "message"), [("run.pdf", "must end in"), ("absent/run.csv", "does not exist")])

@@ -13,13 +13,14 @@ from streamlit.testing.v1 import AppTest
 
 import tccast
 from tccast.data.options import ReadOptions
+from tccast.results.recipe import Recipe
 from tccast.runs.store.datasets import save_upload
 from tccast.runs.store.workspace import PACKAGE
-from tccast.workflows.comparing import Comparison, add_models
+from tccast.workflows.comparing import draft
 from tccast.workflows.forecasting import Future
 from tccast.workflows.loading import read_file
 from tccast.workflows.sweep import Sweep
-from tests.builders import dataset_of, gated, scripted, seasonal_values, until
+from tests.builders import dataset_of, gated, scripted, seasonal_values, until, with_more
 
 DATA = dataset_of(seasonal_values(2, 150))
 PLUG_IN = """
@@ -33,13 +34,13 @@ class Flat(tccast.Model):
 def test_an_older_view_of_a_run_undoes_no_change():
     first = tccast.compare(DATA, "naive")
     second, third = tccast.Run.open(first.id), tccast.Run.open(first.id)
-    assert second.title == third.title == "data"
-    add_models(first, ["theta"]).wait()
+    assert second.results().spec.title == third.results().spec.title == "data"
+    with_more(first, ["theta"]).wait()
     second.rename("Renamed")
-    add_models(third, ["croston"]).wait()
+    with_more(third, ["croston"]).wait()
     first.resume()
     run = tccast.Run.open(first.id)
-    assert run.title == first.title == "Renamed"
+    assert run.results().spec.title == first.results().spec.title == "Renamed"
     assert run.table()["mae"].equals(tccast.compare(DATA, "naive,theta,croston").table()["mae"])
 
 
@@ -49,7 +50,7 @@ def test_simultaneous_changes_lose_none_that_was_accepted():
     def change(name):
         view = tccast.Run.open(run.id)
         try:
-            add_models(view, [name])
+            with_more(view, [name])
         except tccast.InputError:  # another's model is at work
             return None
         finally:
@@ -66,9 +67,9 @@ def test_simultaneous_changes_lose_none_that_was_accepted():
 def test_a_result_in_another_models_slot_is_not_accepted():
     run = tccast.compare(DATA, "naive,theta")
     before = run.table()["mae"]
-    naive, theta = (run.state().row(name).results[0].path for name in ("naive", "theta"))
+    naive, theta = (run.results().row(name).results[0].path for name in ("naive", "theta"))
     shutil.copy(naive, theta)
-    assert not run.state().row("theta").done
+    assert not run.results().row("theta").done
     assert run.resume().wait().table()["mae"].equals(before)
 
 
@@ -77,15 +78,15 @@ def test_auto_is_weighed_again_after_a_cancel_that_came_between_it_and_its_membe
     member, later = gated(early), scripted("Later", lambda: until((tmp_path / "open").exists))
     run = tccast.compare(DATA, ["auto", member, later], settings={"auto": {"members": "linear,Gated"}}, detach=True)
     for name in ("Gated", "Later"):
-        run.skip(name)
-    assert run.wait().state().row("auto").results[0].weights.keys() == {"linear"}
+        run.job.skip(name)
+    assert run.wait().results().row("auto").results[0].weights.keys() == {"linear"}
     (early / "open").touch()
     run.resume()
-    until(lambda: run.state().row("Gated").done)
+    until(lambda: run.results().row("Gated").done)
     run.cancel()
-    assert run.state().row("auto").status == "cancelled"
+    assert run.results().row("auto").status == "cancelled"
     (tmp_path / "open").touch()
-    assert run.resume().wait().state().row("auto").results[0].weights.keys() == {"linear", "Gated"}
+    assert run.resume().wait().results().row("auto").results[0].weights.keys() == {"linear", "Gated"}
 
 
 @pytest.fixture
@@ -103,7 +104,7 @@ def test_an_edited_plug_in_forecasts_afresh(plug_in, tmp_path):
     script = """
 import tccast, tccast.workflows.forecasting
 run = (tccast.Run.all() or [tccast.compare("pharmacy", "flat")])[0]
-print(tccast.workflows.forecasting.Future(run, "flat").suite({"forecast": None}).state().status)
+print(tccast.workflows.forecasting.Future(run.results(), "flat").suite({"forecast": None}).standing().status)
 print(run.forecast("flat")["forecast"][0])
 """
     assert plug_in(script) == ["None", "1.0"]
@@ -115,7 +116,7 @@ print(run.forecast("flat")["forecast"][0])
 
 def test_other_weights_in_a_chronos_folder_are_not_answered_from_the_cache(tmp_path):
     def result_name():
-        folder = Comparison(DATA, ["chronos"], settings={"chronos": {"weights": str(tmp_path)}}).draft().save().folder
+        folder = draft(Recipe(models=["chronos"], settings={"chronos": {"weights": str(tmp_path)}}), DATA).save().folder
         return folder.result_path(folder.units[-1]).name
 
     (tmp_path / "config.json").write_text("{}")
@@ -139,20 +140,20 @@ def test_the_last_run_on_a_data_set_takes_all_that_was_made_from_it_and_nothing_
     upload = save_upload(sales.assign(y=seasonal_values(1, 200)[0]).to_csv(index=False).encode())
     dataset = read_file(upload, ReadOptions(known=("promo",)), "sales.csv").dataset
     first, last = (tccast.compare(dataset, name, horizon=7) for name in ("naive", "lightgbm_covariates"))
-    plan = Future(last, "lightgbm_covariates").template(suggest=True)
+    plan = Future(last.results(), "lightgbm_covariates").template(suggest=True)
     last.forecast("lightgbm_covariates", plan.to_csv(index=False).encode())
-    Sweep(Comparison(dataset, ["linear"]), (7, 14)).suite.start().wait()
+    Sweep(Recipe(models=["linear"]), dataset, (7, 14)).suite.start().wait()
     everything = stored(workspace)
     first.delete()
     assert stored(workspace) == everything | {"runs": everything["runs"] - 1}
     last.delete()
     assert stored(workspace) == before
-    assert Future(other).suite({"forecast": None}).state().status == "done"
+    assert Future(other.results()).suite({"forecast": None}).standing().status == "done"
 
 
 def test_deleting_keeps_the_data_of_a_run_that_cannot_be_read(workspace):
     newer, deleted = (tccast.compare(DATA, "naive") for _ in range(2))
-    newer.folder.spec_path.write_text(json.dumps({"format": 99, "data": DATA.fingerprint}))
+    newer.job.folder.spec_path.write_text(json.dumps({"format": 99, "data": DATA.fingerprint}))
     deleted.delete()
     assert stored(workspace)["datasets"] == 1
     tccast.Run.open(newer.id).delete()
@@ -163,7 +164,7 @@ def test_a_run_that_another_tab_has_deleted_says_so_and_stays_deleted():
     run = tccast.compare(DATA, "naive")
     page = AppTest.from_file(PACKAGE.parent / "app.py", default_timeout=60).switch_page("pages/History.py").run()
     tccast.Run.open(run.id).delete()
-    for change in (run.delete, run.resume, lambda: run.rename("x"), lambda: add_models(run, ["theta"])):
+    for change in (run.delete, run.resume, lambda: run.rename("x"), lambda: with_more(run, ["theta"])):
         with pytest.raises(tccast.InputError, match="has been deleted"):
             change()
     page.button(key=f"delete.{run.id}").click().run()

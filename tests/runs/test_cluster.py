@@ -75,14 +75,14 @@ def test_a_cluster_gives_the_local_numbers_with_shards_and_networks_on_the_gpu_w
     models = "sarima,holt_winters,lightgbm,lstm,auto"
     remote = tccast.compare(DATA, models, cluster=cluster.address, **ASKED)
     assert_same_numbers(remote, tccast.compare(DATA, models, **ASKED))
-    details = {row.entry.name: row.results[0].costs.details for row in remote.state().rows}
+    details = {row.entry.name: row.results[0].header.details for row in remote.results().rows}
     assert (details["sarima"]["shards"], details["lstm"]["worker"]) == (2, "gpu")
     assert not any(cluster.folder.iterdir())
 
 
 def test_progress_arrives_and_cancel_ends_the_remote_process(cluster, tmp_path):
     run = tccast.compare(DATA, [gated(tmp_path)], cluster=cluster.address, detach=True)
-    until(lambda: run.state().row("Gated").status == "running" and (tmp_path / "pid").exists())
+    until(lambda: run.results().row("Gated").status == "running" and (tmp_path / "pid").exists())
     process = psutil.Process(int((tmp_path / "pid").read_text()))
     run.cancel()
     assert run.status == "cancelled"

@@ -18,12 +18,13 @@ import pytest
 import tccast
 from tccast.cli.main import main
 from tccast.core.processes import child_process
-from tccast.runs.jobs.job import Job
-from tccast.runs.machine import free_space
+from tccast.results.recipe import Recipe
+from tccast.runs.deleting import free_space
+from tccast.runs.jobs.runner import Runner
 from tccast.runs.suite import Suite
 from tccast.runs.workers import comparison
-from tccast.workflows.comparing import Comparison, add_models
-from tests.builders import alive, dataset_of, gated, scripted, seasonal_values, until
+from tccast.workflows.comparing import draft
+from tests.builders import alive, dataset_of, gated, scripted, seasonal_values, until, with_more
 
 DATA = dataset_of(seasonal_values(2, 150))
 MODELS = ["linear", "theta", "lightgbm"]
@@ -36,7 +37,7 @@ def processes_of(workspace):
     return [
         one
         for one in found
-        if "tccast.runs.jobs.runner" in (one.info["cmdline"] or ())
+        if "tccast.runs.jobs.serving" in (one.info["cmdline"] or ())
         and (one.info["environ"] or {}).get("TCCAST_HOME") == str(workspace)
         and alive(one)
     ]
@@ -53,8 +54,8 @@ def undisturbed(tmp_path_factory):
 @pytest.mark.parametrize("fault", ["cancel", "kill the runner", "kill everything"])
 def test_a_fault_just_as_a_result_lands_loses_nothing(workspace, undisturbed, fault, finished):
     run = tccast.compare(DATA, MODELS, detach=True)
-    until(lambda: len(list(run.folder.path.glob("results/[0-9]*.npz"))) >= finished)
-    kept = {row.results[0].path: row.results[0].path.stat().st_mtime_ns for row in run.state().ranked}
+    until(lambda: len(list(run.job.folder.path.glob("results/[0-9]*.npz"))) >= finished)
+    kept = {row.results[0].path: row.results[0].path.stat().st_mtime_ns for row in run.results().ranked}
     victims = sorted(processes_of(workspace), key=lambda one: one.info["ppid"] != os.getpid())  # the runner first
     assert victims or finished
     if fault == "cancel":
@@ -62,7 +63,7 @@ def test_a_fault_just_as_a_result_lands_loses_nothing(workspace, undisturbed, fa
     else:
         subprocess.run(["kill", "-9", *(str(one.pid) for one in victims[: 1 if fault == "kill the runner" else None])])
     # A dying process drops out of the list a moment before the system frees its locks.
-    until(lambda: not processes_of(workspace) and not run.state().active)
+    until(lambda: not processes_of(workspace) and not run.results().active)
     assert run.status in ("cancelled" if fault == "cancel" else "interrupted", "done")
     assert run.resume().wait().backtests().equals(undisturbed)
     assert {path: path.stat().st_mtime_ns for path in kept} == kept
@@ -92,7 +93,7 @@ sys.exit(main("compare pharmacy --models linear --origins 100 --step 1".split())
     assert "File too large" in done.stdout + done.stderr
     assert "Traceback" not in done.stderr
     assert not list(workspace.glob("runs/*/results/*.npz"))
-    assert [run.resume().wait().status for run in tccast.Run.all()] == ["done"] * (room > 1_000)
+    assert [run.resume().wait().status for run in tccast.Run.all()] == (["done"] if room > 1_000 else [])
 
 
 def test_nan_and_memory_errors_fail_their_own_rows_with_the_cause():
@@ -112,7 +113,7 @@ def test_nan_and_memory_errors_fail_their_own_rows_with_the_cause():
 
 
 def test_a_model_that_leaves_the_machine_too_little_memory_is_ended():
-    folder = tccast.compare(DATA, "naive").folder
+    folder = tccast.compare(DATA, "naive").job.folder
     folder.result(unit := folder.units[0]).path.unlink()
     comparison._isolated(folder, [unit], time.time() + 60, child_process(time.sleep, 600), reserve=2**60)
     assert "ran out of memory" in folder.stop(unit).reason
@@ -146,7 +147,7 @@ def test_a_damaged_data_set_is_named_and_loading_the_data_again_mends_it(workspa
     damage(*workspace.glob("datasets/*.npz"))
     assert main(["show", run.id]) == 2
     assert "missing or damaged" in capsys.readouterr().err
-    assert tccast.Run.open(run.id).listing()["status"] == "done"
+    assert tccast.Run.open(run.id).job.listing()["status"] == "done"
     assert set(tccast.compare("pharmacy", "linear").table()["status"]) == {"done"}
     assert main(["show", run.id]) == 0
 
@@ -154,8 +155,8 @@ def test_a_damaged_data_set_is_named_and_loading_the_data_again_mends_it(workspa
 def test_a_flipped_bit_in_a_result_is_neither_shown_nor_reused():
     run = tccast.compare(DATA, "naive")
     forecasts = run.backtests()
-    flip_a_bit(run.state().row("naive").results[0].path)
-    assert not run.state().row("naive").done
+    flip_a_bit(run.results().row("naive").results[0].path)
+    assert not run.results().row("naive").done
     assert tccast.compare(DATA, "naive").backtests().equals(forecasts)
 
 
@@ -175,9 +176,9 @@ def test_killing_whoever_waits_for_unlisted_work_ends_that_work(workspace, tmp_p
     command = [sys.executable, "-m", "tccast", *waiting.replace("RUN", run.id).split()]
     with subprocess.Popen(command, cwd=tmp_path) as waiter:
         (mark,) = until(lambda: list(workspace.rglob("*.waiter")))
-        assert Job(mark.parent).status == "queued"
+        assert Runner(mark.parent).status == "queued"
         waiter.kill()
-    until(lambda: Job(mark.parent).status == "cancelled", seconds=30)
+    until(lambda: Runner(mark.parent).status == "cancelled", seconds=30)
     run.cancel()
 
 
@@ -185,7 +186,7 @@ def test_a_forecast_at_work_is_listed_and_can_be_cancelled_or_killed(workspace, 
     (tmp_path / "open").touch()
     script = f"""
 import pathlib, tccast
-from tests.builders import gated
+from tests.builders import with_more, gated
 run = tccast.compare("pharmacy", [gated(folder := pathlib.Path({str(tmp_path)!r}))], origins=1)
 (folder / "open").unlink(), (folder / "pid").unlink(), (folder / "scored").touch()
 try:
@@ -197,7 +198,7 @@ except tccast.InputError:
     with subprocess.Popen([sys.executable, "-c", script], cwd=Path(__file__).parents[2]) as waiter:
         until(lambda: (tmp_path / "scored").exists() and (tmp_path / "pid").exists())
         main(["runs", "--json"])
-        forecast, _ = json.loads(capsys.readouterr().out)
+        _, forecast = json.loads(capsys.readouterr().out)
         assert (forecast["title"][:11], forecast["status"]) == ("Forecast of", "running")
         main(["cancel", forecast["run"]])
         until(lambda: (tmp_path / "cancelled").exists() and (tmp_path / "pid").exists())
@@ -244,7 +245,11 @@ def test_a_run_saved_in_format_1_opens_whole(workspace):
     shutil.copytree(FORMAT_1, workspace)
     (run,) = tccast.Run.all()
     table, forecasts = run.table(), run.backtests()
-    assert (run.title, run.status, run.dataset.covariates[0].categories) == ("Format 1", "done", ("open", "shut"))
+    assert (run.results().spec.title, run.status, run.results().dataset.covariates[0].categories) == (
+        "Format 1",
+        "done",
+        ("open", "shut"),
+    )
     assert table["status"].to_dict() == dict.fromkeys(["auto", "naive", "seasonal_naive"], "done") | {"lstm": "skipped"}
     naive = forecasts[forecasts["model"] == "naive"]
     assert naive["y"].tolist() == [20, 21, 22, 23] and naive["forecast"].tolist() == [19, 19, 21, 21]
@@ -255,11 +260,11 @@ def test_a_run_saved_in_format_1_opens_whole(workspace):
 def test_a_format_1_run_survives_a_zip_and_a_new_model_takes_no_result_that_was_left_in_its_slot(workspace, tmp_path):
     shutil.copytree(FORMAT_1, workspace)
     (run,) = tccast.Run.all()
-    table, naive = run.table(), run.state().row("naive").results[0].path
+    table, naive = run.table(), run.results().row("naive").results[0].path
     run.export(tmp_path / "run.zip")
     assert tccast.Run.from_zip(tmp_path / "run.zip").table().equals(table)
     shutil.copy(naive, naive.with_name("4-0.orphan.npz"))
-    added = add_models(run, ["croston"]).wait().table()
+    added = with_more(run, ["croston"]).wait().table()
     assert added.loc[table.index, ["status", "mae", "seconds"]].equals(table[["status", "mae", "seconds"]])
     assert added["mae"]["croston"] != table["mae"]["naive"]
 
@@ -267,9 +272,9 @@ def test_a_format_1_run_survives_a_zip_and_a_new_model_takes_no_result_that_was_
 def test_a_run_from_a_newer_tccast_gets_a_clear_message(workspace, capsys):
     shutil.copytree(FORMAT_1, workspace)
     (spec,) = workspace.glob("runs/*/spec.json")
-    spec.write_text(json.dumps({"format": 2}))
+    spec.write_text(json.dumps({"format": 99}))
     assert main(["show", spec.parent.name]) == 2
-    assert "newer tccast (format 2). Upgrade" in capsys.readouterr().err
+    assert "newer tccast (format 99). Upgrade" in capsys.readouterr().err
     assert main(["runs"]) == 0
 
 
@@ -279,22 +284,24 @@ def test_a_pickle_in_a_result_is_never_loaded(tmp_path):
             return os.mkdir, (str(tmp_path / "sprung"),)
 
     run = tccast.compare(DATA, "naive")
-    path = run.state().row("naive").results[0].path
+    path = run.results().row("naive").results[0].path
     with np.load(path) as stored:
         header, arrays = stored["header.json"], {name: stored[name] for name in stored if name != "header.json"}
     np.savez(path, **arrays | {"count": np.array([Trap()])})
     with zipfile.ZipFile(path, "a") as archive:
         archive.writestr("header.json", header)
-    assert not run.state().row("naive").done
+    assert not run.results().row("naive").done
     assert not (tmp_path / "sprung").exists()
 
 
 def test_freeing_space_keeps_runs_and_unfinished_suites(workspace):
     kept = tccast.compare(DATA, "naive")
     kept.forecast()
-    unfinished = Suite({"one": Comparison(dataset_of(seasonal_values()), ["lstm"])}).start()
-    unfinished.job.cancel()
+    unfinished = Suite.of(
+        "study", "One", {"one": draft(Recipe(models=["lstm"]), dataset_of(seasonal_values()))}
+    ).start()
+    unfinished.cancel()
     tccast.compare("pharmacy", "naive").delete()
     free_space()
     assert (len(list(workspace.glob("runs/*"))), len(list(workspace.glob("datasets/*")))) == (2, 2)
-    assert unfinished.state().status == "cancelled"
+    assert unfinished.standing().status == "cancelled"

@@ -29,8 +29,8 @@ def compare_and_find_the_runner(tmp_path):
         raise ValueError("for the log")
 
     run = tccast.compare(DATA, ["naive", scripted("Reporting", report)])
-    assert run.state().row("naive").done
-    assert "for the log" in run.job.log.read_text()
+    assert run.results().row("naive").done
+    assert "for the log" in run.job.runner.log.read_text()
     return int((tmp_path / "runner").read_text())
 
 

@@ -36,7 +36,7 @@ def held(tmp_path):
 
 
 def statuses(run):
-    return {row.entry.name: row.status for row in run.state().rows}
+    return {row.entry.name: row.status for row in run.results().rows}
 
 
 def test_rows_land_while_later_models_still_run(held, tmp_path):
@@ -60,7 +60,7 @@ def test_killing_any_process_leaves_a_true_status_and_no_process(tmp_path):
         (folder := tmp_path / str(victim)).mkdir()
         run, processes = hold(folder)
         processes[victim].kill()
-        until(lambda run=run, processes=processes: not any(map(alive, processes)) and not run.state().active)
+        until(lambda run=run, processes=processes: not any(map(alive, processes)) and not run.results().active)
         found = statuses(run)
         outcomes.append(found.pop("Gated"))
         assert found == {"naive": "done", "seasonal_naive": "done"}
@@ -96,7 +96,7 @@ def test_an_equal_comparison_is_answered_from_the_cache_without_a_job():
     first = tccast.compare(DATA, ["linear"], horizon=5)
     again = tccast.compare(DATA, ["linear"], horizon=5, detach=True)
     assert again.table().equals(first.table())
-    assert not again.job.log.exists()
+    assert not again.job.runner.log.exists()
 
 
 @pytest.mark.parametrize(
@@ -110,18 +110,18 @@ def test_an_equal_comparison_is_answered_from_the_cache_without_a_job():
 def test_other_data_task_or_settings_are_not_answered_from_the_cache(change):
     asked = {"data": DATA, "models": ["linear"], "horizon": 5}
     tccast.compare(**asked)
-    assert tccast.compare(**asked | change).job.log.exists()
+    assert tccast.compare(**asked | change).job.runner.log.exists()
 
 
 def test_a_result_is_not_reused_once_other_gpus_are_visible(monkeypatch):
     tccast.compare(DATA, ["naive"])
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "7")
-    assert tccast.compare(DATA, ["naive"]).job.log.exists()
+    assert tccast.compare(DATA, ["naive"]).job.runner.log.exists()
 
 
 def test_a_change_of_the_engines_source_empties_the_cache(tmp_path):
     copy = shutil.copytree(provenance.PACKAGE, tmp_path / "tccast", ignore=shutil.ignore_patterns("__pycache__"))
-    script = "import tccast; print(tccast.compare('pharmacy', ['naive']).job.log.exists())"
+    script = "import tccast; print(tccast.compare('pharmacy', ['naive']).job.runner.log.exists())"
 
     def is_computed():
         return subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True) == "True\n"
@@ -137,14 +137,14 @@ def test_a_run_whose_id_is_taken_gets_another(monkeypatch):
     first = tccast.compare(DATA, ["naive"])
     suffixes = iter([first.id[-4:], "other"])
     monkeypatch.setattr("secrets.token_hex", lambda size: next(suffixes, "draft"))
-    assert RunFolder.create(first.spec, DATA).path.name == first.id[:-4] + "other"
+    assert RunFolder.create(first.results().spec, DATA).path.name == first.id[:-4] + "other"
     assert first.status == "done"
 
 
 def test_a_truncated_result_is_not_shown_and_resume_redoes_only_that():
     run = tccast.compare(DATA, ["naive", "linear"])
     before = run.table()["mae"]
-    *kept, damaged = (row.results[0].path for row in run.state().rows)
+    *kept, damaged = (row.results[0].path for row in run.results().rows)
     written = [path.stat().st_mtime_ns for path in kept]
     damaged.write_bytes(damaged.read_bytes()[:500])
     until(lambda: statuses(run)["linear"] == "interrupted")
@@ -188,4 +188,4 @@ def test_spawned_processes_as_on_windows_and_macos_give_the_forked_numbers(tmp_p
     monkeypatch.setenv("TCCAST_HOME", str(tmp_path / "spawned"))
     run = tccast.compare(DATA, models)
     assert run.backtests().equals(forked)
-    until(lambda: "SpawnProcess" in run.job.log.read_text())
+    until(lambda: "SpawnProcess" in run.job.runner.log.read_text())

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 import tccast
-from tccast.runs.jobs.job import Job
+from tccast.runs.jobs.runner import Runner
 from tests.builders import until
 
 PATIENCE_MS = 240_000
@@ -50,7 +50,7 @@ def server(tmp_path_factory):
     yield server
     server.stop()
     for lock in server.home.rglob("running.lock"):
-        Job(lock.parent).cancel()
+        Runner(lock.parent).cancel()
 
 
 @pytest.fixture(scope="package")

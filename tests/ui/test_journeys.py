@@ -120,7 +120,7 @@ def test_a_run_is_added_to_repeated_renamed_compared_and_deleted(page, run):
 
 def test_an_exported_zip_opens_from_the_history_beside_a_damaged_run(page, run, tmp_path):
     run.export(tmp_path / "run.zip")
-    (run.folder.path / "spec.json").write_text("{")
+    (run.job.folder.path / "spec.json").write_text("{")
     page.goto("/History")
     expect(page.get_by_text(f"Run {run.id} is damaged")).to_be_visible()
     button(page, "Open a zip").click()
@@ -199,5 +199,5 @@ def test_a_setting_and_a_second_copy_reach_the_run_after_their_form_is_folded(pa
     page.get_by_role("link", name="Models", exact=True).click()
     button(page, "Start").click()
     expect(comparison(page).get_by_role("row", name="Linear (2)")).to_be_visible()
-    changes = {entry.name: entry.changes for entry in tccast.Run.all()[0].spec.entries}
+    changes = {entry.name: entry.changes for entry in tccast.Run.all()[0].results().spec.entries}
     assert changes == {"seasonal_naive": {}, "linear": {"penalty": 50}, "linear@2": {}}

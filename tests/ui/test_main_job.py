@@ -99,7 +99,7 @@ def test_an_unreadable_file_gets_one_message(page, tmp_path):
 
 @pytest.mark.parametrize("name", PAGES)
 def test_each_page_opens_cold(page, name):
-    page.goto("/" + name.replace(" ", "_") * (name != "Home"))
+    page.goto("/" if name == "Home" else "/" + name.replace(" ", "_"))
     settled(page)
     expect(page).to_have_title(f"{name} · tccast")
     expect(page.get_by_role("heading").first).to_be_visible()
@@ -125,6 +125,6 @@ def test_ten_tabs_and_the_command_line_start_runs_at_once(page):
             button(tab, "Start").dispatch_event("click")
         for tab in tabs:
             expect(tab.get_by_role("status").filter(has_text="seasonal naive")).to_be_visible()
-    runs = [run for run in tccast.Run.all() if run.title == "At once"]
+    runs = [run for run in tccast.Run.all() if run.results().spec.title == "At once"]
     assert (shell.returncode, len(runs), {run.status for run in runs}) == (0, 12, {"done"})
     assert len({run.table()["seconds"]["naive"] for run in runs}) == 2

@@ -7,6 +7,7 @@ import tccast
 from tccast.cli.main import main
 from tccast.core.dataset import Covariate
 from tccast.data.outlook import ended, far_values
+from tccast.runs.suite import Suite
 from tccast.workflows.forecasting import Future
 from tests.builders import dataset_of, gated, seasonal_values
 
@@ -71,7 +72,7 @@ def test_a_missing_plan_is_asked_for_and_a_filled_in_template_answers(tmp_path, 
 def test_a_faulty_plan_is_refused_with_its_cause(spoil, message):
     run = run_on(shop())
     with pytest.raises(tccast.InputError, match=message):
-        run.forecast(future=spoil(Future(run).template(suggest=True)))
+        run.forecast(future=spoil(Future(run.results()).template(suggest=True)))
 
 
 def test_a_planned_value_far_outside_the_history_is_questioned_until_it_is_forced(tmp_path, capsys):
@@ -81,7 +82,7 @@ def test_a_planned_value_far_outside_the_history_is_questioned_until_it_is_force
     command = ["forecast", run.id, "--out", str(tmp_path / "out.csv")]
     assert main(command) == 2
     assert question in capsys.readouterr().err
-    plan = Future(run).template()
+    plan = Future(run.results()).template()
     assert run.forecast(future=plan.assign(promo=1)).attrs["notes"] == []
     with pytest.raises(tccast.InputError, match=question):
         run.forecast(future=plan.assign(promo=20))
@@ -107,7 +108,7 @@ def test_the_app_asks_about_a_far_value_and_goes_on_at_a_click():
         import tccast.ui.results.future
 
         run = tccast.Run.open(run_id)
-        tccast.ui.results.future.show(run, run.state())
+        tccast.ui.results.future.show(run.results())
 
     def words():
         return " ".join(element.proto.body for element in app.get("html"))
@@ -116,7 +117,7 @@ def test_the_app_asks_about_a_far_value_and_goes_on_at_a_click():
     app = AppTest.from_function(page, args=(run.id,), default_timeout=60).run()
     assert "is planned at 20" in words() and "Sum of the point forecasts" not in words()
     app.button(key="future.confirm").click().run()
-    for working in tccast.Run.in_suites_at_work():
+    for working in Suite.all():
         working.wait()
     app.run()
     assert "Sum of the point forecasts" in words()
@@ -138,7 +139,7 @@ def test_an_ended_product_is_named_and_blocks_nobody(tmp_path, capsys):
     said = capsys.readouterr().out
     assert "ended, and get no forecast: 'old' (last value 2023-06-09)" in said and "not begun" not in said
     assert pd.read_csv(tmp_path / "out.csv")["unique_id"].tolist() == ["a"] * 4 + ["b"] * 4
-    plan = Future(run).template()
+    plan = Future(run.results()).template()
     plan.loc[6, "promo"] = np.nan
     with pytest.raises(tccast.InputError, match="missing for the series 'b', on 2023-10-30"):
         run.forecast(future=plan)
@@ -154,7 +155,7 @@ def test_closed_days_need_no_plan_and_end_no_series():
 
 def test_a_category_in_other_case_is_not_new():
     run = run_on(shop(extra_days=4))
-    plan = Future(run).template()
+    plan = Future(run.results()).template()
     assert run.forecast(future=plan.assign(event=plan["event"].str.upper())).equals(run.forecast())
 
 
@@ -171,9 +172,9 @@ def test_a_short_gap_or_a_closure_like_last_years_is_no_end():
 def test_auto_refits_only_the_members_that_it_used(tmp_path):
     settings = {"auto": {"members": "linear,theta,Gated"}}
     run = tccast.compare(dataset_of(seasonal_values()), ["auto", gated(tmp_path)], settings=settings, detach=True)
-    run.skip("Gated")
-    used = {name for name, weight in run.wait().state().row("auto").results[0].weights.items() if weight}
-    (refit,) = Future(run, "auto").suite({"one": None}).drafts.values()
+    run.job.skip("Gated")
+    used = {name for name, weight in run.wait().results().row("auto").results[0].weights.items() if weight}
+    (refit,) = Future(run.results(), "auto").suite({"one": None}).drafts.values()
     assert {entry.name for entry in refit.spec.entries} == {"seasonal_naive", "auto", *used}
     assert run.forecast("auto")["forecast"].notna().all()
 

@@ -14,7 +14,7 @@ from tccast.report.plots.style import FAINT, GREY, label, line, styled, thin, ti
 class Trace:
     """One model's forecast of one series from one origin."""
 
-    name: str
+    style: dict[str, str]
     title: str
     point: np.ndarray
     band: tuple[np.ndarray, ...] | None  # the edges of the 80% band
@@ -34,15 +34,15 @@ def forecast_plot(
             y=np.concatenate([high, low[::-1]]),
             name="80% band",
             fill="toself",
-            fillcolor=tint(line(traces[0].name)["color"], 0.18),
+            fillcolor=tint(traces[0].style["color"], 0.18),
             mode="lines" if len(ahead) > 1 else "markers",
-            line={"width": 0, "color": line(traces[0].name)["color"]},
+            line={"width": 0, "color": traces[0].style["color"]},
             hoverinfo="skip",
             legendrank=2000,
         )
     figure.add_scatter(x=shown.index, y=shown.to_numpy(), name="Actual", mode=mode, line={"color": ink, "width": 1.6})
     for trace in traces:
-        style = {**line(trace.name), "width": 2.4}
+        style = {**trace.style, "width": 2.4}
         figure.add_scatter(x=ahead, y=trace.point, name=label(trace.title), mode=mode, line=style)
     edge = actual.index[origin - 1]
     divider = {"type": "line", "x0": edge, "x1": edge, "yref": "paper", "y0": 0, "y1": 1}

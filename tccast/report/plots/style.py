@@ -53,6 +53,11 @@ def line(name: str) -> dict[str, str]:
     return {"color": colour, "dash": dash}
 
 
+def other_lines(name: str) -> list[dict[str, str]]:
+    """Styles that stand apart from a model's own."""
+    return [{"color": colour, "dash": "solid"} for colour in (ORANGE, BLUE, PINK) if colour != line(name)["color"]]
+
+
 def tint(colour: str, opacity: float) -> str:
     red, green, blue = bytes.fromhex(colour[1:])
     return f"rgba({red},{green},{blue},{opacity})"

@@ -39,7 +39,7 @@ def runner(log: IO[bytes]) -> subprocess.Popen[bytes]:
 
 def _spawn(log: IO[bytes] | int, *modules: str) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", "tccast.runs.jobs.runner", *modules],
+        [sys.executable, "-P", "-m", "tccast.runs.jobs.serving", *modules],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=log,

@@ -10,61 +10,22 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar
+from typing import Literal, Self, TypeVar
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, ValidationError
 
-from tccast.core.dataset import About, Dataset
+from tccast.core.dataset import Dataset
 from tccast.core.errors import InputError
-from tccast.core.options import RunOptions, TaskOptions
-from tccast.core.task import Task
+from tccast.results.result import Pulse
+from tccast.results.spec import FORMAT, Entry, RunSpec
 from tccast.runs.store import workspace
 from tccast.runs.store.archive import damage_as
 from tccast.runs.store.datasets import load_dataset, save_dataset
 from tccast.runs.store.provenance import cache_key, digest
-from tccast.runs.store.result_files import Losses, Result, open_result
-from tccast.teaching.advice import Advice
+from tccast.runs.store.result_files import ResultFile, open_result
 
-FORMAT = 1
 _ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{4}")
 Record = TypeVar("Record", bound=BaseModel)
-
-
-class Entry(BaseModel, frozen=True):
-    """One row of the table."""
-
-    name: str  # "lstm", or "lstm@wide" where a model appears twice
-    model: str  # its name in the catalogue, or a user's class name
-    title: str
-    settings: dict[str, Any]
-    seeds: tuple[int, ...]
-    saw: str  # the inputs that it is shown, in words
-    uses: tuple[str, ...] = ()
-    built_in: bool = True  # other models' code is unknown, so their results are never reused
-    libraries: tuple[str, ...] = ()
-    estimated_seconds: float = 0.0  # for one seed
-    members: tuple[str, ...] = ()  # the entries that it combines
-    changes: dict[str, Any] = {}  # the settings that the user chose
-    caution: str | None = None
-    fingerprint: str = ""  # of what it reads from outside, and of a plug-in's code
-
-
-class RunSpec(BaseModel, frozen=True):
-    format: int = FORMAT
-    created: datetime
-    dataset: str = Field(pattern=r"^[0-9a-f]{20}$")
-    about: About
-    task: Task
-    task_options: TaskOptions  # as given, to repeat the run
-    options: RunOptions
-    entries: tuple[Entry, ...]
-    notes: tuple[str, ...] = ()
-    advice: Advice  # given before any result was known
-    example: str = ""
-    suite: str = Field("", pattern=r"^([0-9a-f]{20})?$")  # the study, lesson or forecast whose job does this run
-    made_from: str = ""  # for a forecast: the data set of its run, before any plan was written into it
-    versions: dict[str, str]
-    hardware: str
 
 
 @dataclass(frozen=True)
@@ -85,14 +46,6 @@ class Stop(BaseModel, frozen=True):
 
     status: Literal["skipped", "failed"]
     reason: str
-
-
-class Pulse(BaseModel):
-    """How far a running unit has come."""
-
-    started: float  # seconds since the epoch
-    fraction: float = 0.0
-    losses: Losses = Losses()
 
 
 class RunFolder:
@@ -201,25 +154,25 @@ class RunFolder:
     def is_member(self, unit: Unit) -> bool:
         return any(unit in self.members(one) for one in self.units)
 
-    def member_results(self, unit: Unit) -> dict[str, Result]:
+    def member_results(self, unit: Unit) -> dict[str, ResultFile]:
         return {one.entry.name: result for one in self.members(unit) if (result := self.result(one))}
 
     def maker(self, unit: Unit) -> str:
         """Written into a result, to tie it to its model. Unlike the cache key, it outlasts an upgrade."""
         return digest(self.spec.dataset, unit.entry.model, unit.entry.settings, unit.seed)
 
-    def result(self, unit: Unit) -> Result | None:
+    def result(self, unit: Unit) -> ResultFile | None:
         whole = filter(None, map(open_result, (self.path / "results").glob(f"{unit.slot}.*.npz")))
         return max((one for one in whole if self._answers(one, unit)), key=lambda one: one.modified, default=None)
 
-    def _answers(self, result: Result, unit: Unit) -> bool:
+    def _answers(self, result: ResultFile, unit: Unit) -> bool:
         """Whether the unit's model made it and, for an ensemble, from the members' results as they are now."""
         members = self.member_results(unit)
-        if result.costs.maker is None:
+        if result.header.maker is None:
             rehearsed = {name for name, member in members.items() if member.rehearsal is not None}
             return unit.entry.model != "auto" or rehearsed <= result.weights.keys()
         checksums = {name: member.checksum for name, member in members.items()}
-        return result.costs.maker == self.maker(unit) and result.costs.weighed == checksums
+        return result.header.maker == self.maker(unit) and result.header.weighed == checksums
 
     def result_path(self, unit: Unit) -> Path:
         """The name carries the cache key, so that every run's results are the cache."""
@@ -233,7 +186,7 @@ class RunFolder:
                 with suppress(FileNotFoundError), workspace.atomic(self.result_path(unit)) as draft:
                     shutil.copyfile(earlier.path, draft)
 
-    def _cached(self, unit: Unit) -> Result | None:
+    def _cached(self, unit: Unit) -> ResultFile | None:
         if unit.entry.members or not unit.entry.built_in:
             return None
         equal = filter(None, map(open_result, self.path.parent.glob(f"*/results/*.{self._key(unit)}.npz")))

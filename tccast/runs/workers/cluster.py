@@ -11,11 +11,12 @@ from distributed import Client, Future
 
 from tccast.core.dataset import Dataset
 from tccast.models.catalogue import find
-from tccast.runs.store.folder import Pulse, RunFolder, Stop, Unit
+from tccast.results.result import Pulse
+from tccast.runs.store.folder import RunFolder, Stop, Unit
 from tccast.runs.store.provenance import source_hash
 from tccast.runs.store.result_files import join_shards, save_result
 from tccast.runs.workers import remote
-from tccast.runs.workers.packed_unit import OUT_OF_TIME, Assignment, OwnModels, libraries
+from tccast.runs.workers.packed_unit import OUT_OF_TIME, OwnModels, PackedUnit, libraries
 
 CONNECT_SECONDS = 5
 POLL_SECONDS = 0.1
@@ -76,11 +77,11 @@ class _Dispatcher:
                     self.client.cancel(self.sent.pop(slot).futures)
 
     def _send(self, unit: Unit, priority: int) -> None:
-        whole = Assignment.of(self.run, unit, self.own_models)
+        whole = PackedUnit.of(self.run, unit, self.own_models)
         gpu = "torch" in libraries(unit.entry, self.own_models) and any(w["resources"].get("GPU") for w in self.workers)
         self.sent[unit.slot] = sent = Sent(unit, [])
         for index, shard in enumerate(self._shards(whole)):
-            # The data travels once, apart from the assignments that share it.
+            # The data travels once, apart from the units that share it.
             light = replace(shard, dataset=Dataset((), np.empty((0, 0))))
             sent.futures.append(
                 self.client.submit(
@@ -95,7 +96,7 @@ class _Dispatcher:
                 )
             )
 
-    def _shards(self, whole: Assignment) -> list[Assignment]:
+    def _shards(self, whole: PackedUnit) -> list[PackedUnit]:
         """An ensemble's validation origins depend on the number of series, so its members stay whole."""
         entry, targets = whole.entry, whole.task.targets
         if not entry.built_in or whole.rehearse or not find(entry.model).model_class.shards:

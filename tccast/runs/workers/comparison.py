@@ -14,9 +14,10 @@ import psutil
 
 from tccast.core.processes import child_process, import_for_good, wait_for
 from tccast.models.catalogue import BASELINE
+from tccast.results.result import Pulse
 from tccast.runs.store.archive import Damaged
-from tccast.runs.store.folder import Pulse, RunFolder, Stop, Unit
-from tccast.runs.workers.packed_unit import OUT_OF_MEMORY, OUT_OF_TIME, Assignment, OwnModels, crashed, libraries
+from tccast.runs.store.folder import RunFolder, Stop, Unit
+from tccast.runs.workers.packed_unit import OUT_OF_MEMORY, OUT_OF_TIME, OwnModels, PackedUnit, crashed, libraries
 
 Process = AbstractContextManager[BaseProcess]  # at work from when it is entered
 
@@ -119,7 +120,7 @@ def _isolated(run: RunFolder, units: list[Unit], deadline: float, process: Proce
 def _attempt(path: Path, unit: Unit, own_models: OwnModels) -> None:
     run = RunFolder(path)
     try:
-        stop = Assignment.of(run, unit, own_models).attempt(run.result_path(unit), partial(run.record, unit))
+        stop = PackedUnit.of(run, unit, own_models).attempt(run.result_path(unit), partial(run.record, unit))
     except Damaged as error:
         stop = Stop(status="failed", reason=str(error))
     if stop:

@@ -18,8 +18,10 @@ from tccast.evaluation.backtest import backtest, context_for
 from tccast.evaluation.trial import rehearsal_origins
 from tccast.models.catalogue import find
 from tccast.profiling.peak import PeakMemory
-from tccast.runs.store.folder import Entry, Pulse, RunFolder, Stop, Unit
-from tccast.runs.store.result_files import Costs, Result, save_result
+from tccast.results.result import Pulse, ResultHeader
+from tccast.results.spec import Entry
+from tccast.runs.store.folder import RunFolder, Stop, Unit
+from tccast.runs.store.result_files import ResultFile, save_result
 
 PULSE_SECONDS = 0.25
 OwnModels = Mapping[str, bytes]  # by entry name; still pickled, so that their imports stay in their own process
@@ -33,7 +35,7 @@ def libraries(entry: Entry, own_models: OwnModels) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True)
-class Assignment:
+class PackedUnit:
     entry: Entry
     own_model: bytes | None
     dataset: Dataset
@@ -42,7 +44,7 @@ class Assignment:
     device: str
     rehearse: bool
     maker: str
-    members: Mapping[str, Result] = field(default_factory=dict)
+    members: Mapping[str, ResultFile] = field(default_factory=dict)
 
     @classmethod
     def of(cls, run: RunFolder, unit: Unit, own_models: OwnModels) -> Self:
@@ -90,18 +92,18 @@ class Assignment:
         context = replace(context_for(task, self.seed, self.device), report=reporter, members=members)
         with PeakMemory() as memory:
             outcome = backtest(model, self.dataset, task, context, self.rehearse)
-        spent = [result.costs for result in self.members.values()]  # an ensemble pays for every member that it tried
-        costs = Costs(
-            fit_seconds=outcome.fit_seconds + sum(costs.fit_seconds for costs in spent),
-            predict_seconds=outcome.predict_seconds + sum(costs.predict_seconds for costs in spent),
-            peak_mb=max([memory.megabytes, *(costs.peak_mb for costs in spent)]),
+        spent = [result.header for result in self.members.values()]  # an ensemble pays for every member that it tried
+        header = ResultHeader(
+            fit_seconds=outcome.fit_seconds + sum(header.fit_seconds for header in spent),
+            predict_seconds=outcome.predict_seconds + sum(header.predict_seconds for header in spent),
+            peak_mb=max([memory.megabytes, *(header.peak_mb for header in spent)]),
             losses=reporter.pulse.losses,
             notes=tuple(context.notes),
             details=context.details,
             maker=self.maker,
             weighed={name: result.checksum for name, result in self.members.items()},
         )
-        save_result(destination, outcome, costs)
+        save_result(destination, outcome, header)
 
 
 OUT_OF_MEMORY = Stop(

@@ -1,4 +1,4 @@
-"""What a Dask worker does with an assignment: it hands it to a fresh process, as a local run would."""
+"""What a Dask worker does with a unit: it hands it to a fresh process, as a local run would."""
 
 import os
 import pickle
@@ -13,11 +13,12 @@ from pathlib import Path
 from tccast.core.dataset import Dataset
 from tccast.core.processes import kill_self_and_descendants
 from tccast.evaluation.backtest import Backtest
+from tccast.results.result import ResultHeader
 from tccast.runs.store import workspace
 from tccast.runs.store.folder import Stop
 from tccast.runs.store.provenance import hardware, source_hash
-from tccast.runs.store.result_files import Costs, Result
-from tccast.runs.workers.packed_unit import PULSE_SECONDS, Assignment, crashed
+from tccast.runs.store.result_files import open_result
+from tccast.runs.workers.packed_unit import PULSE_SECONDS, PackedUnit, crashed
 
 
 def keep(dataset: Dataset) -> Dataset:
@@ -25,8 +26,8 @@ def keep(dataset: Dataset) -> Dataset:
 
 
 def perform(
-    assignment: Assignment, dataset: Dataset, source: str, channel: tuple[str, str, int]
-) -> tuple[Backtest, Costs] | Stop:
+    unit: PackedUnit, dataset: Dataset, source: str, channel: tuple[str, str, int]
+) -> tuple[Backtest, ResultHeader] | Stop:
     from distributed import get_worker
 
     worker, (topic, *sender) = get_worker(), channel
@@ -38,7 +39,7 @@ def perform(
         # A Dask worker may not have multiprocessing children. Closing the pipe ends this one.
         with subprocess.Popen([sys.executable, "-m", __name__, scratch], stdin=subprocess.PIPE) as child:
             assert child.stdin
-            pickle.dump(replace(assignment, dataset=dataset), child.stdin)
+            pickle.dump(replace(unit, dataset=dataset), child.stdin)
             child.stdin.flush()
             while child.poll() is None and task.state != "cancelled":
                 with suppress(subprocess.TimeoutExpired):
@@ -47,17 +48,19 @@ def perform(
                     worker.log_event(topic, [*sender, (folder / "pulse.json").read_text()])
         if (folder / "stop.json").exists():
             return Stop.model_validate_json((folder / "stop.json").read_bytes())
-        if not (folder / "result.npz").exists():
+        if not (result := open_result(folder / "result.npz")):
             return crashed(child.returncode)
-        result = Result(folder / "result.npz")
-        details = {**result.costs.details, "worker": str(worker.name), "hardware": hardware()}
-        return result.backtest, result.costs.model_copy(update={"details": details})
+        header = result.header
+        seconds = header.fit_seconds, header.predict_seconds
+        outcome = Backtest(result.errors, result.step_errors, result.forecast, result.rehearsal, *seconds)
+        details = {**header.details, "worker": str(worker.name), "hardware": hardware()}
+        return outcome, header.model_copy(update={"details": details})
 
 
 def _main(folder: Path) -> None:
-    assignment: Assignment = pickle.load(sys.stdin.buffer)
+    unit: PackedUnit = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_end_with_pipe, daemon=True).start()
-    stop = assignment.attempt(
+    stop = unit.attempt(
         folder / "result.npz", lambda pulse: workspace.write_text(folder / "pulse.json", pulse.model_dump_json())
     )
     if stop:

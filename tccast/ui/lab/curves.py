@@ -13,7 +13,8 @@ from tccast.models.tcct.presets import PRESETS
 from tccast.profiling.points import DEFAULT_BATCH, DEFAULT_MODELS, block_title
 from tccast.ui import shell, text
 from tccast.ui.forms import control
-from tccast.ui.watching import CURVE_SECONDS, starter, watch
+from tccast.ui.job_panel import job_controls
+from tccast.ui.watching import CURVE_SECONDS
 
 
 def show() -> None:
@@ -27,8 +28,9 @@ def show() -> None:
                 "batch": DEFAULT_BATCH,
                 "precision": "auto",
             }
+            choices = {"models": list(PRESETS)}
             given = {
-                name: control(CurveOptions, name, value, f"curves.{name}", choices=list(PRESETS) * (name == "models"))
+                name: control(CurveOptions, name, value, f"curves.{name}", choices=choices.get(name, ()))
                 for name, value in defaults.items()
             }
         blocks = Curves(pick(CurveOptions, given | {"subject": "attention", "models": ()}))
@@ -59,22 +61,9 @@ def show() -> None:
 def _status(jobs: list[Curves], automatic: bool) -> None:
     """The default curves start by themselves; others may take long, so they wait for a click."""
     for curves in jobs:
-        if automatic and not curves.tried:
+        if automatic and curves.standing().status is None:
             curves.start()
-
-    def progress() -> object:
-        return sum(len(curves.points()) for curves in jobs), any(curves.active for curves in jobs)
-
-    seen = progress()
-    if any(curves.active for curves in jobs):
-        watch(progress, seen, CURVE_SECONDS)
-        measuring = any(curves.job.status == "running" for curves in jobs)
-        text.aside("Measuring; points appear as they land." if measuring else "Waiting for earlier work to finish.")
-        if st.button("Cancel"):
-            for curves in filter(lambda one: one.active, reversed(jobs)):
-                curves.job.cancel()
-            st.rerun()
-    elif missing := [curves for curves in jobs if not curves.complete]:
-        starter("Measure", *(curves.start for curves in missing))
-        if missing[0].tried:
-            text.aside(missing[0].failure)
+    for curves in jobs:
+        if (standing := curves.standing()).status != "done":
+            job_controls(curves, standing, "curves", "Measure", every=CURVE_SECONDS)
+            return

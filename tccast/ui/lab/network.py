@@ -5,14 +5,14 @@ from typing import Any
 import streamlit as st
 
 from tccast.lab import network_figures as network
+from tccast.lab.studies import attention_suite
 from tccast.models.catalogue import find
 from tccast.models.tcct import Tcct
 from tccast.models.tcct.presets import PRESETS
 from tccast.report.wording import metric_value
-from tccast.teaching.examples import attention_suite
 from tccast.ui import choice, shell, text
 from tccast.ui.forms import control
-from tccast.ui.suite_panel import suite_controls
+from tccast.ui.job_panel import suite_controls
 
 FIELD_STEPS = 64
 
@@ -73,15 +73,15 @@ def attention() -> None:
         dataset = choice.dataset_of(choice.current())
         text.aside(f"Trains this network at quick effort on {dataset.about.title}, the data chosen on the Data page.")
         suite = attention_suite(dataset, preset, switches)
-        state = suite_controls(suite, "attention", "Train it")
-        if not state.states or not (row := state.states["attention"].row(preset)).done:
+        results = suite_controls(suite, "attention", "Train it")
+        if not results.cases or not (row := results.cases["attention"].row(preset)).done:
             return
-        blocks = row.results[0].costs.details["attention"]
+        blocks = row.results[0].header.details["attention"]
         for column, block in zip(st.columns(len(blocks)), blocks, strict=True):
             with column:
                 text.section(f"{block['title']}: {block['steps']} steps")
                 shell.chart(network.attention_plot(block), block["title"])
-        run = state.states["attention"]
+        run = results.cases["attention"]
         mae, bar = (metric_value("mae", run.row(name).metric("mae")) for name in (preset, "seasonal_naive"))
         text.aside(
             "Self-attention on one validation window, averaged over the heads. Under ProbSparse, a flat row is a query "

@@ -7,12 +7,12 @@ from tccast.core.options import StudyOptions
 from tccast.core.words import counted
 from tccast.data.builtin import BUILT_IN
 from tccast.lab.curve_figures import study_plot
-from tccast.lab.studies import DESIGNS, Study, cells
+from tccast.lab.studies import EXPERIMENTS, Study
 from tccast.models.catalogue import find
 from tccast.ui import choice, shell, text
 from tccast.ui.choice import DataChoice
 from tccast.ui.forms import control
-from tccast.ui.suite_panel import suite_controls
+from tccast.ui.job_panel import suite_controls
 
 _LOOKS: dict[str, text.Kind] = {"supports": "success", "contradicts": "error", "cannot tell": "info"}
 
@@ -22,7 +22,7 @@ def show() -> None:
     sources = {key: entry.title for key, entry in BUILT_IN.items() if entry.paper_split}
     sources["own"] = f"From the Data page: {own.title or own.source}"
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        titles = {key: design.title for key, design in DESIGNS.items()}
+        titles = {key: experiment.title for key, experiment in EXPERIMENTS.items()}
         name = shell.bookmarked("Experiment", titles, "study", "One of the paper's five.")
         source = shell.bookmarked("Data", sources, "on", "The paper uses ETTh1 and ETTm1.")
         given = {
@@ -35,26 +35,26 @@ def show() -> None:
     dataset = choice.dataset_of(own if source == "own" else DataChoice(source=source))
     study = Study(name, dataset, pick(StudyOptions, given))
     text.aside(
-        f"{study.design.summary} {counted(len(study.cases), 'case')}, "
+        f"{study.experiment.summary} {counted(len(study.cases), 'case')}, "
         "each with seasonal naive and linear beside the networks."
     )
-    state = suite_controls(study.suite, "study", "Run this study")
-    if state.status is None:
+    results = suite_controls(study.suite, "study", "Run this study")
+    if not results.cases:
         text.section("The paper's claims that it tests")
-        text.points(claim.text for claim in study.design.claims)
+        text.points(claim.text for claim in study.experiment.claims)
         return
-    models, rows = cells(study, state)
+    models, rows = study.cells(results)
     columns = [text.Column(f"Test MSE ± deviation over {study.options.repeats} seeds", figure=False)]
     columns += [text.Column(find(model).title) for model in models]
     text.table(columns, (text.Line([case, *row]) for case, row in rows.items()))
-    if state.active:
+    if results.standing.active:
         return
-    for finding in study.findings(state):
+    for finding in study.findings(results):
         words = f"The paper: {finding.claim}. This run: {finding.outcome}. {finding.evidence}"
         text.notice(words, _LOOKS[finding.outcome])
-    text.aside(study.yardstick(state))
-    table = study.table(state)
-    across, panels = ("lookback", "horizon") if study.design.grows else ("horizon", "mode")
+    text.aside(study.yardstick(results))
+    table = study.table(results)
+    across, panels = ("lookback", "horizon") if study.experiment.grows else ("horizon", "mode")
     groups = list(table.groupby(panels))
     for column, (value, part) in zip(st.columns(max(len(groups), 1), gap="large"), groups, strict=False):
         with column:

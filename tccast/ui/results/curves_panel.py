@@ -11,10 +11,11 @@ from tccast.ui.watching import CURVE_SECONDS, starter, watch
 def show() -> None:
     """They queue behind the run, and are measured once for each machine."""
     curves = Curves(CurveOptions())
-    if not curves.tried:
-        curves.start()
     text.section("TCCT memory and time")
-    if curves.active:
+    if curves.standing().status is None:
+        with shell.explained():
+            curves.start()
+    if curves.standing().active:
         # Only this panel follows the points: a rerun of the page would void a download that was just clicked.
         watch(lambda: _draw(curves), True, CURVE_SECONDS)
     else:
@@ -23,19 +24,19 @@ def show() -> None:
 
 def _draw(curves: Curves) -> bool:
     """Returns whether more is to come."""
-    active, complete, points = curves.active, curves.complete, curves.table()
+    standing, points = curves.standing(), curves.table()
     if not points.empty:
         titles = {name: find(name).title for name in points["model"]}
         memory, time = curve_plot(points, "peak_mb", titles, 205), curve_plot(points, "step_ms", titles, 190)
         shell.chart(memory.update_layout(xaxis_title=None, legend_itemwidth=30, legend_font_size=12), "memory_curve")
         shell.chart(time.update_layout(showlegend=False), "time_curve")
-    if complete:
+    if standing.status == "done":
         first = points.iloc[0]
         text.aside(f"Measured here: {first['device']}, width {first['width']}, batch {first['batch']}.")
-    elif active:
-        waiting = curves.job.status == "queued"
+    elif standing.active:
+        waiting = standing.status == "queued"
         text.aside("These are measured once on this machine, when the models are done." if waiting else "Measuring…")
     else:
-        text.aside(curves.failure)
+        text.aside(" ".join(standing.problems) or "These have not all been measured on this machine.")
         starter("Measure", curves.start)
-    return active
+    return standing.active

@@ -1,64 +1,72 @@
 """What stands under a run's three panels."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
-from tccast.api.run import Run, State
 from tccast.evaluation.metrics import METRICS
 from tccast.report import figures
 from tccast.report.plots.errors import residual_plots
 from tccast.report.plots.forecasts import loss_plot
 from tccast.report.wording import duration, megabytes, metric_value
 from tccast.results.analysis import residuals
+from tccast.results.results import Results
+from tccast.runs.run_job import RunJob
 from tccast.teaching import examples
+from tccast.teaching.advice import hindsight
 from tccast.ui import shell, text
 from tccast.ui.results import export, future
 
 
 @st.fragment  # changing the tab leaves the three panels alone
-def show(run: Run, state: State) -> None:
+def show(run: RunJob, results: Results) -> None:
     sections = {"Scores and notes": _scores}
-    if state.ranked:
+    if results.ranked:
         sections |= {"Where the error is": _errors, "Cost": _costs, "Explanations": _explanations}
     sections |= {"Training": _training}
-    if state.ranked and not state.active:
-        sections |= {"Forecast the future": future.show, "Export": export.show}
-    shell.tabs(sections | {"Settings": _provenance}, "details", run, state)
+    if results.ranked and not results.active:
+        sections |= {"Forecast the future": future.show, "Export": partial(export.show, run)}
+    shell.tabs(sections | {"Settings": _provenance}, "details", results)
 
 
-def _errors(run: Run, state: State) -> None:
-    models, series = selection(run, state)
+def _errors(results: Results) -> None:
+    models, series = selection(results)
     text.aside("For the models and the series chosen in the forecast panel.")
-    shell.charts(figures.error_figures(run, state, models), "errors")
-    row = state.row(models[0])
-    over_time, spread = residual_plots(residuals(run, row, series), row.entry.name, run.spec.about.unit or series)
+    shell.charts(figures.error_figures(results, models), "errors")
+    row = results.row(models[0])
+    over_time, spread = residual_plots(
+        residuals(results, row, series), row.entry.name, results.spec.about.unit or series
+    )
     shell.charts({f"Residuals of {row.entry.title} on {series}": over_time, "Their distribution": spread}, "residuals")
 
 
-def _costs(run: Run, state: State) -> None:
+def _costs(results: Results) -> None:
     text.aside("Large marks are efficient: no other model is both more accurate and cheaper.")
-    shell.charts(figures.cost_figures(state), "costs")
+    shell.charts(figures.cost_figures(results), "costs")
 
 
-def _explanations(run: Run, state: State) -> None:
-    if found := figures.explanation_figures(state):
+def _explanations(results: Results) -> None:
+    if found := figures.explanation_figures(results):
         shell.charts(found, "explanations")
     else:
         text.aside("LightGBM, Prophet, TFT and the ensemble explain themselves. Add one of them to see it here.")
 
 
-def selection(run: Run, state: State) -> tuple[list[str], str]:
+def selection(results: Results) -> tuple[list[str], str]:
     """The finished models and the series that the visitor is looking at."""
-    finished = [row.entry.name for row in state.ranked]
-    chosen = [name for name in st.session_state.get(f"{run.id}.models", []) if name in finished]
-    return chosen or figures.leading_models(state), st.session_state.get(f"{run.id}.series", run.task.targets[0])
+    finished = [row.entry.name for row in results.ranked]
+    chosen = [name for name in st.session_state.get(f"{results.id}.models", []) if name in finished]
+    return chosen or figures.leading_models(results), st.session_state.get(
+        f"{results.id}.series", results.task.targets[0]
+    )
 
 
-def module(run: Run, state: State) -> None:
-    table = examples.module_table(state)
+def module(results: Results) -> None:
+    table = examples.module_table(results)
     columns = [
         text.Column("Model", figure=False),
-        text.Column(f"Our MAE, {run.task.origin_count} origins (rank)", "On the simulated store."),
+        text.Column(f"Our MAE, {results.task.origin_count} origins (rank)", "On the simulated store."),
         text.Column("Our MAE, last window alone", "One test window, as in the module, from the same fitted models."),
         text.Column("The module's MAE, on other data", examples.MODULE_CAVEAT),
         text.Column("Time"),
@@ -68,41 +76,41 @@ def module(run: Run, state: State) -> None:
     text.points([*examples.ranking_differences(table), examples.MODULE_CAVEAT])
 
 
-def _scores(run: Run, state: State) -> None:
+def _scores(results: Results) -> None:
     columns = [text.Column("Model", figure=False), *map(text.metric_column, METRICS)]
     columns += [text.Column("Fit", "With the fit that calibrates the band."), text.Column("Forecast")]
     columns += [text.Column("Memory"), text.Column("Saw", "What the model was shown.", figure=False)]
     lines = []
-    for row in state.ranked:
-        costs = row.results[0].costs
+    for row in results.ranked:
+        header = row.results[0].header
         cells = [metric_value(name, row.metric(name), row.spread(name)) for name in METRICS]
-        cells += [duration(costs.fit_seconds), duration(costs.predict_seconds), megabytes(row.peak_mb)]
+        cells += [duration(header.fit_seconds), duration(header.predict_seconds), megabytes(row.peak_mb)]
         lines.append(text.Line([row.entry.title, *cells, row.entry.saw], row.entry.name))
     text.table(columns, lines)
-    if run.spec.options.repeats > 1:
-        text.aside(f"± is the standard deviation over {run.spec.options.repeats} seeds.")
-    text.points([*([] if state.active else [run.hindsight()]), *run.remarks()])
+    if results.spec.options.repeats > 1:
+        text.aside(f"± is the standard deviation over {results.spec.options.repeats} seeds.")
+    text.points(filter(None, [hindsight(results), *results.remarks()]))
 
 
-def _training(run: Run, state: State) -> None:
-    rows = [row for row in state.rows if row.losses.train or row.losses.validation]
+def _training(results: Results) -> None:
+    rows = [row for row in results.rows if row.losses.train or row.losses.validation]
     if not rows:
         text.aside("Loss curves appear here for LightGBM and the networks, once they train.")
     shell.charts({row.entry.title: loss_plot(row.entry.name, dict(row.losses), 240) for row in rows}, "losses")
 
 
-def _provenance(run: Run, state: State) -> None:
-    spec = run.spec
+def _provenance(results: Results) -> None:
+    spec = results.spec
     facts = [
-        f"Run {run.id}, at {spec.options.effort} effort with seed {spec.options.seed}.",
+        f"Run {results.id}, at {spec.options.effort} effort with seed {spec.options.seed}.",
         f"Data: {spec.about.title}. {spec.about.credit}",
         f"Hardware: {spec.hardware}.",
         ", ".join(f"{name} {version}" for name, version in spec.versions.items()),
     ]
     text.points(facts)
     lines = []
-    for row in state.rows:
-        measured = row.results[0].costs.details if row.results else {}
+    for row in results.rows:
+        measured = row.results[0].header.details if row.results else {}
         plain = {name: value for name, value in measured.items() if pd.api.types.is_scalar(value)}
         listed = [", ".join(f"{name} = {value}" for name, value in one.items()) for one in (row.entry.settings, plain)]
         lines.append(text.Line([row.entry.title, *listed], row.entry.name))

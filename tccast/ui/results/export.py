@@ -4,10 +4,12 @@ from functools import partial
 
 import streamlit as st
 
-from tccast.api.run import Run, State
+from tccast.api.run import run_bytes
 from tccast.evaluation.protocols import kept_origins
-from tccast.report.exports import EXCEL_ROWS, run_bytes
+from tccast.report.exports import EXCEL_ROWS
 from tccast.report.repeating import command_line, python_snippet
+from tccast.results.results import Results
+from tccast.runs.run_job import RunJob
 from tccast.ui import text
 
 # label: (file name, what it holds)
@@ -24,8 +26,8 @@ _FILES = {
 }
 
 
-def show(run: Run, state: State) -> None:
-    rows = len(state.ranked) * len(kept_origins(run.task)) * len(run.task.targets) * run.task.horizon
+def show(run: RunJob, results: Results) -> None:
+    rows = len(results.ranked) * len(kept_origins(results.task)) * len(results.task.targets) * results.task.horizon
     with st.container(horizontal=True, gap="xsmall"):
         for label, (name, about) in _FILES.items():
             stem, _, extension = name.partition(".")
@@ -42,7 +44,7 @@ def show(run: Run, state: State) -> None:
     shell, python = st.columns(2, gap="large")
     with shell:
         text.section("Repeat it from a shell")
-        st.code(command_line(run.spec), "bash", wrap_lines=True)
+        st.code(command_line(results.spec.recipe), "bash", wrap_lines=True)
     with python:
         text.section("Or from Python")
-        st.code(python_snippet(run.spec), "python", wrap_lines=True)
+        st.code(python_snippet(results.spec.recipe), "python", wrap_lines=True)

@@ -37,14 +37,14 @@ def test_the_import_goes_on_during_earlier_models_and_the_fit_waits_for_its_turn
     run, _ = held
     assert not (tmp_path / "fitted").exists()
     (tmp_path / "open").touch()
-    assert {row.status for row in run.wait().state().rows} == {"done"}
+    assert {row.status for row in run.wait().results().rows} == {"done"}
 
 
 def test_skipping_an_earlier_model_spares_the_waiting_process(held):
     run, _ = held
-    run.skip("Other")
-    run.skip("Gated")
-    assert run.wait().state().row("Late").status == "done"
+    run.job.skip("Other")
+    run.job.skip("Gated")
+    assert run.wait().results().row("Late").status == "done"
 
 
 def test_a_cancelled_run_leaves_no_waiting_process(held):
@@ -57,4 +57,4 @@ def test_the_death_of_the_waiting_process_takes_only_its_own_row(held, tmp_path)
     run, importer = held
     importer.kill()
     (tmp_path / "open").touch()
-    assert [row.entry.name for row in run.wait().state().rows if row.status != "done"] == ["Late"]
+    assert [row.entry.name for row in run.wait().results().rows if row.status != "done"] == ["Late"]

@@ -1,0 +1,50 @@
+"""What `import tccast` can be asked to do, besides `load`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from tccast.api.run import Run
+from tccast.core.keywords import pick, refuse_others
+from tccast.core.model import Model
+from tccast.core.options import CurveOptions, RunOptions, TaskOptions
+from tccast.core.words import split_commas
+from tccast.data.options import ReadOptions
+from tccast.lab.curves import Curves
+from tccast.results.recipe import Recipe
+from tccast.workflows.comparing import draft, name_of
+from tccast.workflows.loading import Data, load
+
+
+def compare(
+    data: Data,
+    models: str | Sequence[str | Model | type[Model]] | None = None,
+    *,
+    settings: Mapping[str, Mapping[str, Any]] | None = None,
+    detach: bool = False,
+    **options: Any,
+) -> Run:
+    """Backtest models on the data, in the background, and wait for them unless `detach` is set.
+
+    A model is a catalogue name, `name@label` to use one twice, or your own `Model`. `settings` maps those names to
+    their settings. `options` are the fields of `TaskOptions`, `RunOptions` and `ReadOptions`.
+    """
+    refuse_others(options, TaskOptions, RunOptions, ReadOptions)
+    chosen = split_commas(models) if isinstance(models, str) else models
+    recipe = Recipe(
+        task=pick(TaskOptions, options),
+        options=pick(RunOptions, options),
+        models=None if chosen is None else tuple(one if isinstance(one, str) else name_of(one) for one in chosen),
+        settings={name: dict(changes) for name, changes in (settings or {}).items()},
+    )
+    own = {name_of(one): one for one in chosen or () if not isinstance(one, str)}
+    dataset = load(data, **{name: value for name, value in options.items() if name in ReadOptions.model_fields})
+    run = Run(draft(recipe, dataset, own).start())
+    return run if detach else run.wait()
+
+
+def profile(**options: Any) -> pd.DataFrame:
+    """One row for each model and input length. `options` are the fields of `CurveOptions`."""
+    refuse_others(options, CurveOptions)
+    return Curves(pick(CurveOptions, options)).finish().table()
