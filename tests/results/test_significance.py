@@ -7,6 +7,7 @@ from statsmodels.tsa.stattools import diebold_mariano_test
 
 import tccast
 from tccast.core.task import Task
+from tccast.lab.claims import welch_interval
 from tccast.results import significance
 from tests.builders import dataset_of, seasonal_values
 
@@ -67,7 +68,7 @@ def test_blocks_of_overlapping_origins_share_no_forecast_step():
 def test_the_welch_interval_is_scipys():
     first, second = np.random.default_rng(0).normal(size=(2, 5)) * [[1], [3]]
     expected = stats.ttest_ind(first, second, equal_var=False).confidence_interval()
-    assert significance.welch_interval(first, second) == pytest.approx(tuple(expected))
+    assert welch_interval(first, second) == pytest.approx(tuple(expected))
 
 
 def test_the_verdict_names_the_best_its_gain_and_the_ties():

@@ -54,7 +54,9 @@ def test_a_spare_that_was_killed_is_replaced(tmp_path, monkeypatch):
 
 
 def test_an_unused_spare_ends_with_its_starter():
-    script = "from tccast.jobs import launching as l; l.stand_by(); print(l._spares[0][1].pid, flush=True); input()"
+    script = (
+        "from tccast.runs.jobs import launching as l; l.stand_by(); print(l._spares[0][1].pid, flush=True); input()"
+    )
     with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as starter:
         waiting = psutil.Process(int(starter.stdout.readline()))
         starter.kill()
