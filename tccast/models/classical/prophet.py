@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 FEWEST_VALUES = 8
 PAPER_REFIT_SHARE = 12  # refits are this share of the training rows apart: a month on ETT, about four in a test block
+USUAL_WAVES = 10  # in Prophet's own yearly season
 FIT_SECONDS, STEP_SECONDS = 0.06, 2e-4  # a rough cost of one fit on one core
 BUILT_IN_DAYS = {"daily": 1, "weekly": 7, "yearly": YEAR / DAY}
 
@@ -38,6 +39,9 @@ class Prophet(SeriesModel):
     )
     changepoint_prior_scale: float = Field(0.05, gt=0, le=100, description="How freely the trend bends.")
     seasonality_prior_scale: float = Field(10.0, gt=0, le=1000, description="How large the seasons may be.")
+    found_seasons: bool = Field(
+        True, description="Give it every cycle that the data shows, with sharp peaks in weekly data. Off: its own."
+    )
     holidays: bool = Field(True, description="Use the public holidays of the data set's country.")
     covariates: bool = Field(True, description="Regress on the known covariates.")
     refit_every: int | None = Field(
@@ -153,7 +157,7 @@ class Refitter(Forecaster):
         fits = {}
         for target, table in zip(np.flatnonzero(fitted).tolist(), regressors.tables(served), strict=True):
             values, model = training.values[history.targets[target]], self.kept.get((point, target))
-            switches, cycles = _seasonalities(history, values)
+            switches, cycles = _seasonalities(history, values) if self.settings.found_seasons else ({}, {})
             fits[target] = SeriesFit(values, stamps, table, regressors.names, options | switches, cycles, keep, model)
         return fits
 
@@ -199,8 +203,25 @@ def _seasonalities(history: History, values: np.ndarray) -> tuple[dict[str, Any]
         if history.grid.frequency == "B" and season in history.grid.seasons:
             days *= 7 / 5
         name = next((name for name, own in BUILT_IN_DAYS.items() if math.isclose(days, own, rel_tol=0.03)), None)
-        if name and history.grid.seconds is not None:
+        if name == "yearly" and (history.grid.seconds or 0) > DAY and _has_sharp_peaks(values, season):
+            switches["yearly_seasonality"] = False
+            cycles[name] = (days, season // 2)
+        elif name and history.grid.seconds is not None:
             switches[f"{name}_seasonality"] = True
         else:
-            cycles[f"season of {season}"] = (days, min(season // 2, 10))
+            cycles[f"season of {season}"] = (days, min(season // 2, USUAL_WAVES))
     return switches, cycles
+
+
+def _has_sharp_peaks(values: np.ndarray, season: int) -> bool:
+    """Whether a value for each point of the season beats the usual waves, by the corrected Akaike criterion."""
+    steps = np.flatnonzero(~np.isnan(values))
+
+    def criterion(waves: int) -> float:
+        angles = 2 * np.pi / season * np.outer(steps, np.arange(waves + 1))
+        columns = np.column_stack([steps, np.cos(angles), np.sin(angles)])
+        weights, _, rank, _ = np.linalg.lstsq(columns, values[steps], rcond=1e-10)
+        errors, spare = values[steps] - columns @ weights, len(steps) - rank - 2
+        return math.log(errors @ errors + 1e-20) + 2 * (rank + 1) / spare if spare > 0 else math.inf
+
+    return season // 2 > USUAL_WAVES and criterion(season // 2) < criterion(USUAL_WAVES)

@@ -14,6 +14,8 @@ from prophet import Prophet
 from tccast.core.series import observed_counts
 
 FARTHEST_RANGES = 100  # from zero. Prophet divides by the largest value, and Stan then misses smaller movements
+# Stan's search remembers 5 steps. On a long series, 100 reach a higher peak in about half the time.
+LONG_SERIES, LONG_SEARCH = 5_000, {"history_size": 100}
 REMEDY = "Reinstall it with `pip install --force-reinstall --no-deps prophet cmdstanpy`, or leave prophet out."
 
 
@@ -74,9 +76,10 @@ def _fitted(fit: SeriesFit, table: pd.DataFrame) -> Prophet:
         model.add_seasonality(name, days, order)
     for name in table.columns.drop(["ds", "y"]):
         model.add_regressor(name)
+    search = LONG_SEARCH if table["y"].count() >= LONG_SERIES else {}
     try:
         with TemporaryDirectory() as folder:  # Stan's files would otherwise pile up until the process exits
-            return model.fit(table, output_dir=folder)
+            return model.fit(table, output_dir=folder, **search)
     except (RuntimeError, OSError) as error:
         raise RuntimeError(f"Prophet's Stan backend failed: {str(error).strip()[:200]}. {REMEDY}") from error
 

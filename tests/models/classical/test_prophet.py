@@ -62,6 +62,39 @@ def test_each_cycle_that_the_data_shows_is_switched_on(frequency, cycle, steps, 
     assert next(iter(context.details["explanation"]["values"])) == name
 
 
+def weekly_sales(peak):
+    """Under three years, with a smooth season and this much more in the week before Christmas."""
+    weeks = np.arange(156)
+    truth = 1000 + 100 * np.sin(2 * np.pi * weeks / 52) + peak * (weeks % 52 == 50)
+    return truth[143:], dataset_of(truth + np.random.default_rng(0).normal(0, 30, 156), "W")
+
+
+def test_christmas_keeps_its_height_in_weekly_sales_unless_prophet_has_only_its_own_seasons():
+    truth, dataset = weekly_sales(peak=700)
+    found, own = (
+        fit_and_predict(Prophet(found_seasons=on), dataset, [143], 13, 52)[1].point[0, 0] for on in (True, False)
+    )
+    assert found == pytest.approx(truth, abs=70)
+    assert own.max() < truth.max() - 300
+
+
+def test_a_smooth_year_of_weeks_keeps_prophets_own_curve():
+    dataset = weekly_sales(peak=0)[1]
+    found, own = (fit_and_predict(Prophet(found_seasons=on), dataset, [143], 13, 52)[1].point for on in (True, False))
+    assert found == pytest.approx(own)
+
+
+def test_a_long_series_is_searched_with_a_longer_memory_and_gets_plain_prophets_forecast(monkeypatch):
+    searches, fit = [], prophet.Prophet.fit
+    monkeypatch.setattr(prophet.Prophet, "fit", lambda *a, **options: searches.append(options) or fit(*a, **options))
+    dataset = dataset_of(seasonal_values(1, 5024, 24), "h")
+    forecast = fit_and_predict(Prophet(), dataset, [5000], 24, 24)[1]
+    frame = pd.DataFrame({"ds": dataset.stamps, "y": dataset.values[0]})
+    plain = prophet.Prophet().fit(frame[:5000]).predict(frame[5000:])
+    assert searches[0]["history_size"] == 100
+    assert forecast.point[0, 0] == pytest.approx(plain["yhat"].to_numpy(), abs=0.05)
+
+
 def test_it_refits_at_each_origin_and_says_so_without_logging(capfd, caplog):
     context = evaluate("prophet", dataset_of(seasonal_values(1, 200)), horizon=7, origins=3)[2]
     assert context.details["fits"] == 3
