@@ -9,13 +9,12 @@ from scipy.linalg import convolution_matrix, solve_discrete_lyapunov
 from tccast.core.forecast import Forecast
 from tccast.core.history import History
 from tccast.core.model import Context, Forecaster, Progress
-from tccast.core.series import first_steps, slices
+from tccast.core.series import first_steps, location_and_scale, slices
 from tccast.models.classical.arima_likelihood import DIFFUSE, ArimaFit, Likelihood, Orders
 from tccast.models.classical.filters import divide
 from tccast.models.classical.panel import likelihood_seconds, normal_forecast, observed_span, rows_by_start
 from tccast.models.classical.parallel import map_fits
 from tccast.models.classical.regressors import Regressors
-from tccast.models.features import location_and_scale
 
 BLOCK_ENTRIES = 60_000  # covariance entries filtered together: they stay in the processor's cache
 

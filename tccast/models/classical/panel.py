@@ -33,9 +33,12 @@ class SeriesModel(Model):
     @abstractmethod
     def estimate(self, history: History, context: Context) -> Forecaster: ...
 
-    @property
-    def longest(self) -> int | None:
+    def most_steps(self, season: int) -> int | None:
         """The most steps to estimate on."""
+        return None
+
+    def season_objection(self, season: int) -> str | None:
+        """Why this season is too long, however much history there is."""
         return None
 
     def fewest_steps(self, history: History) -> int:
@@ -49,18 +52,32 @@ class SeriesModel(Model):
         needed = [self.fewest_values(count) for count in positions.tolist()]
         return (observed_counts(values) >= needed) & (ends - starts >= self.fewest_steps(history))
 
+    def own_season(self, history: History) -> int:
+        """The run's season if it can be fitted, or else the longest of the data's shorter cycles that can."""
+        *longer, shortest = history.season, *sorted((n for n in history.seasons if n < history.season), reverse=True)
+        return next((season for season in longer if not self._objection_at(history, season)), shortest)
+
     def objection(self, history: History, context: Context) -> str | None:
-        values = self._screen(history).apply(history).values[history.targets]
+        return self._objection_at(history, self.own_season(history))
+
+    def _objection_at(self, history: History, season: int) -> str | None:
+        if reason := self.season_objection(season):
+            return reason
+        history = self._screen(history, season).apply(history)
+        values = history.values[history.targets]
         if self.can_fit(values, history).any():
             return None
         needed, most = self.fewest_steps(history), observed_counts(values).max()
         return f"It needs {needed} values to learn from, and the longest series has {most}. {self.remedy}"
 
     def fit(self, history: History, context: Context) -> Forecaster:
-        screen = self._screen(history)
+        season = self.own_season(history)
+        if season < history.season:
+            context.note(f"It cannot fit the run's season of {history.season}, so it uses the cycle of {season} steps.")
+        screen = self._screen(history, season)
         screened = screen.apply(history)
         if screen.since:
-            context.note(f"Estimated on the latest {self.longest:,} steps.")
+            context.note(f"Estimated on the latest {history.steps - screen.since:,} steps.")
         if closed := int(screen.closed[history.targets].any(axis=1).sum()):
             context.note(
                 f"Closed days in {closed} series (zero at the same point of each season) are forecast as zero."
@@ -75,9 +92,9 @@ class SeriesModel(Model):
         note_stand_ins(history, ~fitted, context)
         return fitted
 
-    def _screen(self, history: History) -> "Screen":
-        closed = closed_positions(history.values, history.season) & self.closed_days
-        return Screen(closed, max(0, history.steps - (self.longest or history.steps)))
+    def _screen(self, history: History, season: int) -> "Screen":
+        closed = closed_positions(history.values, season) & self.closed_days
+        return Screen(season, closed, max(0, history.steps - (self.most_steps(season) or history.steps)))
 
 
 def note_stand_ins(history: History, unfitted: np.ndarray, context: Context) -> None:
@@ -130,19 +147,20 @@ def closed_positions(values: np.ndarray, season: int) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Screen:
-    """Hides what a model should not learn from: the zeros of closed days, and steps before `since`."""
+    """Shows a model its own season, and hides the zeros of closed days and the steps before `since`."""
 
+    season: int
     closed: np.ndarray  # [series, season]
     since: int
 
     def apply(self, history: History) -> History:
         steps = np.arange(history.steps)
-        hidden = (self.closed[:, steps % history.season] & (history.values == 0)) | (steps < self.since)
-        return replace(history, values=np.where(hidden, np.nan, history.values))
+        hidden = (self.closed[:, steps % self.season] & (history.values == 0)) | (steps < self.since)
+        return replace(history, season=self.season, values=np.where(hidden, np.nan, history.values))
 
     def still_closed(self, history: History, origins: np.ndarray) -> np.ndarray:
         """[origins, targets, horizon]: closed days whose latest value, as of the origin, is zero."""
-        season, ahead = history.season, np.arange(history.horizon)
+        season, ahead = self.season, np.arange(history.horizon)
         latest = carry_forward(history.values[history.targets], season)
         closed = self.closed[history.targets][:, np.arange(history.steps) % season] & (latest == 0)
         return windows(closed, origins - season, season)[..., ahead % season]
@@ -179,3 +197,14 @@ class PanelForecaster(Forecaster):
 def likelihood_seconds(history: History) -> float:
     """Roughly what it takes one core to fit every target by maximum likelihood."""
     return len(history.targets) * (3e-3 + 3e-7 * history.steps * (history.season + 5))
+
+
+class LikelihoodModel(SeriesModel):
+    """Searches for each series' most likely parameters, which takes long enough to spread over a cluster."""
+
+    shards = True
+    libraries = ("scipy.optimize",)
+
+    def estimate_seconds(self, history: History, context: Context) -> float:
+        season = self.own_season(history)
+        return 0.1 + likelihood_seconds(replace(history, season=season).cut(self.most_steps(season) or history.steps))

@@ -1,21 +1,19 @@
 """Seasonal ARIMA, estimated once by exact maximum likelihood and then filtered forward."""
 
-from typing import ClassVar
-
 from pydantic import Field
 
 from tccast.core.history import History
 from tccast.core.model import Context, Forecaster, Input
-from tccast.models.classical.panel import SeriesModel, likelihood_seconds
+from tccast.models.classical.panel import LikelihoodModel
 
 LONGEST_LAG = 200  # time grows with its square; a week of hours fits, a year of days does not
 SPARE_VALUES = 3
+USUAL_STEPS = 20_000
+MOST_WORK = 10**8  # steps times the squared lag: 21 weeks of hours, which forecast as well as 119
 
 
-class Sarima(SeriesModel):
-    shards = True
+class Sarima(LikelihoodModel):
     remedy = "Choose a shorter season or lower orders, or use theta."
-    libraries: ClassVar[tuple[str, ...]] = ("scipy.optimize",)
 
     p: int = Field(1, ge=0, le=8, description="Autoregressive terms.")
     d: int = Field(1, ge=0, le=2, description="Differences.")
@@ -24,27 +22,24 @@ class Sarima(SeriesModel):
     seasonal_d: int = Field(1, ge=0, le=1, description="Seasonal differences.")
     seasonal_q: int = Field(1, ge=0, le=2, description="Seasonal moving-average terms.")
     regressors: bool = Field(False, description="Regress on the known covariates and the public holidays.")
-    training_steps: int = Field(20_000, ge=1000, le=10_000_000, description="Estimate on at most this many steps.")
+    training_steps: int | None = Field(
+        None, ge=1000, le=10_000_000, description="Estimate on at most this many steps. Empty: as the season allows."
+    )
 
     @property
     def uses(self) -> frozenset[Input]:
         return frozenset({"known", "holidays"} if self.regressors else ())
 
-    @property
-    def longest(self) -> int:
-        return self.training_steps
+    def most_steps(self, season: int) -> int:
+        return self.training_steps or min(USUAL_STEPS, MOST_WORK // max(self._lag(season), 1) ** 2)
 
-    def objection(self, history: History, context: Context) -> str | None:
-        p, d, q = self._seasonal_orders(history.season)
-        if (lag := max(p + d, q) * history.season) > LONGEST_LAG:
+    def season_objection(self, season: int) -> str | None:
+        if (lag := self._lag(season)) > LONGEST_LAG:
             return (
-                f"At a season of {history.season}, these orders reach {lag} steps back, and SARIMA is too slow beyond "
+                f"At a season of {season}, these orders reach {lag} steps back, and SARIMA is too slow beyond "
                 f"{LONGEST_LAG}. Choose a shorter season or lower seasonal orders, or use theta, prophet or lightgbm."
             )
-        return super().objection(history, context)
-
-    def estimate_seconds(self, history: History, context: Context) -> float:
-        return 0.1 + likelihood_seconds(history)
+        return None
 
     def estimate(self, history: History, context: Context) -> Forecaster:
         from tccast.models.classical.arima import fit_arima
@@ -54,6 +49,10 @@ class Sarima(SeriesModel):
             context.note(f"Without a season this is ARIMA({self.p},{self.d},{self.q}).")
         orders = Orders(self.p, self.d, self.q, *self._seasonal_orders(history.season), history.season)
         return fit_arima(history, context, orders)
+
+    def _lag(self, season: int) -> int:
+        p, d, q = self._seasonal_orders(season)
+        return max(p + d, q) * season
 
     def _seasonal_orders(self, season: int) -> tuple[int, int, int]:
         return (self.seasonal_p, self.seasonal_d, self.seasonal_q) if season > 1 else (0, 0, 0)

@@ -17,7 +17,9 @@ BLOCK_ENTRIES = 6_000_000  # errors and their slopes held at once by a worker
 RESTLESS_TREND = 10  # how many times over one error moves the end of the forecast, through the trend
 
 
-def fit_winters(history: History, context: Context, form: str, damped: bool, horizon: int | None) -> Forecaster:
+def fit_winters(
+    history: History, context: Context, form: str, damped: bool, horizon: int | None, steady: bool
+) -> Forecaster:
     values, season = history.values[history.targets], history.season
     scale = np.nanmean(np.abs(values), axis=1, keepdims=True)
     scale[scale == 0] = 1
@@ -25,7 +27,10 @@ def fit_winters(history: History, context: Context, form: str, damped: bool, hor
     count = max(worker_count(seconds), -(-values.size * (season + 7) // BLOCK_ENTRIES))
     blocks = np.array_split(values / scale, min(count, len(values)))
     fits: list[Forms] = []
-    for block in map_fits(partial(estimate, season=season, form=form, damped=damped, horizon=horizon), blocks, seconds):
+    # Damping and the trial on whole horizons each guard against a restless trend in their own way.
+    restless_beta = np.inf if damped or horizon else RESTLESS_TREND / history.horizon
+    search = partial(estimate, season=season, form=form, damped=damped, horizon=horizon)
+    for block in map_fits(partial(search, most_beta=restless_beta if steady else np.inf), blocks, seconds):
         fits += block
         context.report(Progress(len(fits) / len(values)))
     context.details["multiplicative_series"] = chosen = sum(fit is not None for _, fit in fits)
@@ -38,8 +43,13 @@ def fit_winters(history: History, context: Context, form: str, damped: bool, hor
             f"In {tuned} of {len(fits)} series the weights are not the most likely ones: others forecast whole "
             "horizons of the training data better."
         )
+    if steadied := sum(additive.steadied for additive, _ in fits):
+        context.note(
+            f"In {steadied} of {len(fits)} series the likeliest trend follows the last few values, which leads far "
+            "astray over this horizon. The next peak of the likelihood is used."
+        )
     betas = [weights((multiplicative or additive).parameters[SHARES], season)[1] for additive, multiplicative in fits]
-    if horizon is None and not damped and (restless := sum(beta * history.horizon > RESTLESS_TREND for beta in betas)):
+    if restless := sum(beta > restless_beta for beta in betas):
         context.note(
             f"In {restless} of {len(fits)} series the trend follows the last few values, which can lead far astray "
             "over this horizon. Set criterion to horizon."

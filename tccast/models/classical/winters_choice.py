@@ -13,7 +13,7 @@ import numpy as np
 
 from tccast.core.series import first_steps, observed_counts
 from tccast.models.classical.winters_estimation import estimate_additive, estimate_in_step, first_states
-from tccast.models.classical.winters_recursion import SEASON, SHARES, Recursion, share_bounds, variance_growth
+from tccast.models.classical.winters_recursion import SEASON, SHARES, Recursion, share_bounds, variance_growth, weights
 
 GRID = tuple(product((0.003, 0.02, 0.06, 0.15, 0.4, 0.8), (0.0,), (0.03, 0.15, 0.4, 0.9), (0.9,)))
 HANDICAP = 1.01  # on the grid's errors, so that chance does not unseat the peak
@@ -29,6 +29,7 @@ class WintersFit:
     variance: float  # of the one-step error
     loss: float  # comparable between the forms: the squared one-step errors or, after a trial, the horizon's error
     from_grid: bool = False
+    steadied: bool = False  # a higher peak of the likelihood was passed over
 
     @classmethod
     def most_likely(cls, parameters: np.ndarray, squared_error: float, values: int) -> Self:
@@ -39,10 +40,12 @@ ByRow = dict[int, WintersFit]
 Forms = tuple[WintersFit, WintersFit | None]  # additive, and multiplicative where that is the one to use
 
 
-def estimate(values: np.ndarray, season: int, form: str, damped: bool, horizon: int | None = None) -> list[Forms]:
+def estimate(
+    values: np.ndarray, season: int, form: str, damped: bool, horizon: int | None = None, most_beta: float = np.inf
+) -> list[Forms]:
     """Without a horizon, by likelihood alone. The forms have as many parameters, so the smaller error decides."""
     bounds = share_bounds(season, damped)
-    additive, multiplicative = _most_likely(values, season, form, bounds)
+    additive, multiplicative = _most_likely(values, season, form, bounds, most_beta)
     if horizon is not None:
         additive = _after_trial(values, additive, False, bounds, horizon)
         multiplicative = _after_trial(values, multiplicative, True, bounds, horizon)
@@ -50,16 +53,26 @@ def estimate(values: np.ndarray, season: int, form: str, damped: bool, horizon: 
     return [(fit, multiplicative[row] if row in wins else None) for row, fit in additive.items()]
 
 
-def _most_likely(values: np.ndarray, season: int, form: str, bounds: np.ndarray) -> tuple[ByRow, ByRow]:
+def _most_likely(
+    values: np.ndarray, season: int, form: str, bounds: np.ndarray, most_beta: float
+) -> tuple[ByRow, ByRow]:
     """The additive fits, and the multiplicative ones of the series that may have one."""
     counts = observed_counts(values)
     peaks, errors = estimate_additive(values, season, bounds)
-    additive = dict(enumerate(map(WintersFit.most_likely, peaks, errors, counts)))
+    additive = {row: _best_peak(peaks[row], errors[row], count, most_beta) for row, count in enumerate(counts)}
     rows = np.flatnonzero(np.nanmin(values, axis=1) > 0)
     if not len(rows) or season == 1 or form == "additive":
         return additive, {}
-    estimates = estimate_in_step(values[rows], peaks[rows, SHARES], season, True, bounds)
+    shares = np.array([additive[row].parameters[SHARES] for row in rows.tolist()])
+    estimates = estimate_in_step(values[rows], shares, season, True, bounds)
     return additive, dict(zip(rows.tolist(), map(WintersFit.most_likely, *estimates, counts[rows]), strict=True))
+
+
+def _best_peak(peaks: np.ndarray, errors: np.ndarray, count: int, most_beta: float) -> WintersFit:
+    """The highest of one series' peaks [starts, parameters] with a beta up to `most_beta`, or else of them all."""
+    restless = weights(peaks.T[SHARES], len(peaks.T[SEASON]))[1] > most_beta
+    best = np.lexsort((errors, restless))[0]
+    return replace(WintersFit.most_likely(peaks[best], errors[best], count), steadied=errors[best] > errors.min())
 
 
 def _after_trial(values: np.ndarray, fits: ByRow, multiplicative: bool, bounds: np.ndarray, horizon: int) -> ByRow:

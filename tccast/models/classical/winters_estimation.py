@@ -5,11 +5,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.linalg import convolution_matrix, lapack
 from scipy.optimize import minimize
 
-from tccast.core.series import first_steps, means_by_position, observed_counts
+from tccast.core.series import first_steps, location_and_scale, means_by_position, observed_counts
 from tccast.models.classical.filters import multiply
 from tccast.models.classical.panel import observed_span
 from tccast.models.classical.winters_recursion import LEVEL, SEASON, SHARES, Recursion, weights
-from tccast.models.features import location_and_scale
 
 NUDGE = 1e-7  # for derivatives
 # The likelihood often has a peak near each: little moves; the season moves; both move; the level follows every value.
@@ -19,7 +18,7 @@ LONGEST_IN_STEP = 100
 MOST_ROUNDS = 30
 SETTLED = 0.01  # a gain in log-likelihood that is not worth another round
 
-Estimates = tuple[np.ndarray, np.ndarray]  # parameters [series, parameters], and their sums of squared errors
+Estimates = tuple[np.ndarray, np.ndarray]  # parameters, and their sums of squared errors
 
 
 class Additive:
@@ -34,14 +33,10 @@ class Additive:
         values = np.pad(values[span], (0, max(0, season + 2 - len(values[span]))), constant_values=np.nan)
         self.gaps, self.values = np.flatnonzero(np.isnan(values)), np.nan_to_num(values - self.mean)
 
-    def estimate(self, bounds: np.ndarray) -> tuple[np.ndarray, float]:
-        """The parameters and their sum of squared errors."""
+    def peak(self, start: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, float]:
+        """The parameters that a search from these shares ends at, and their sum of squared errors."""
         options = {"ftol": LOSS_SCALE * 2e-3 / len(self.values), "gtol": 1e-7, "maxiter": 60}
-        peaks = [
-            minimize(self._loss_and_slope, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
-            for start in _starts(bounds)
-        ]
-        best = min(peaks, key=lambda peak: peak.fun).x
+        best = minimize(self._loss_and_slope, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
         errors, _, _, plain, echoes = self._solve(*self._polynomials(best))
         # The level is left in the season, where it cannot be told from the season's mean.
         season_effects = convolution_matrix([1, -best[3]], self.season)
@@ -102,25 +97,23 @@ def _ridge_solve(columns: np.ndarray, target: np.ndarray) -> np.ndarray:
     return lapack.dgesv(gram, columns.T @ target)[2]
 
 
-def _starts(bounds: np.ndarray) -> np.ndarray:
-    return np.unique(np.clip(STARTS, *bounds.T), axis=0)
-
-
 def estimate_additive(values: np.ndarray, season: int, bounds: np.ndarray) -> Estimates:
-    """A long series is searched alone. For short ones Python's overhead would be most of that, so they go in step."""
+    """The peaks [series, starts, parameters] of the likelihood, and their errors.
+
+    A long series is searched alone. For short ones Python's overhead would be most of that, so they go in step.
+    """
+    starts = np.unique(np.clip(STARTS, *bounds.T), axis=0)
+    values, shares = values.repeat(len(starts), axis=0), np.tile(starts, (len(values), 1))
     if values.shape[1] > LONGEST_IN_STEP:
-        peaks, errors = zip(*(Additive(row, season).estimate(bounds) for row in values), strict=True)
-        return np.array(peaks), np.array(errors)
-    starts = _starts(bounds)
-    mean, scale = location_and_scale(values)  # the search's tolerances are absolute
-    found, losses = estimate_in_step(
-        ((values - mean) / scale).repeat(len(starts), axis=0), np.tile(starts, (len(values), 1)), season, False, bounds
-    )
-    best = losses.reshape(len(values), -1).argmin(axis=1) + len(starts) * np.arange(len(values))
-    parameters = found[best]
-    parameters[:, LEVEL:] *= scale
-    parameters[:, LEVEL] += mean[:, 0]
-    return parameters, losses[best] * scale[:, 0] ** 2
+        found = [Additive(row, season).peak(start, bounds) for row, start in zip(values, shares, strict=True)]
+        peaks, errors = map(np.array, zip(*found, strict=True))
+    else:
+        mean, scale = location_and_scale(values)  # the search's tolerances are absolute
+        peaks, errors = estimate_in_step((values - mean) / scale, shares, season, False, bounds)
+        peaks[:, LEVEL:] *= scale
+        peaks[:, LEVEL] += mean[:, 0]
+        errors = errors * scale[:, 0] ** 2
+    return peaks.reshape(-1, len(starts), peaks.shape[1]), errors.reshape(-1, len(starts))
 
 
 def estimate_in_step(

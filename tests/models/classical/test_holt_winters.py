@@ -3,11 +3,12 @@ import pandas as pd
 import pytest
 from scipy.signal import lfilter
 from statsmodels.tsa.exponential_smoothing.ets import ETSModel
+from statsmodels.tsa.holtwinters import ExponentialSmoothing
 
 from tccast.core.errors import Unsuitable
 from tccast.models.classical.holt_winters import HoltWinters
 from tccast.models.classical.winters_choice import estimate
-from tccast.models.classical.winters_estimation import Additive, estimate_additive
+from tccast.models.classical.winters_estimation import STARTS, Additive, estimate_additive
 from tccast.models.classical.winters_recursion import LEVEL, SEASON, SHARES, TREND, Recursion, share_bounds, weights
 from tests.builders import dataset_of, evaluate
 from tests.models.classical.fitting import fit_and_predict
@@ -98,8 +99,8 @@ def test_short_series_estimated_in_step_reach_the_peaks_of_their_own_searches():
     values = np.array([series("additive", 80, seed) for seed in range(6)])
     values[1, :9] = values[2, 30:33] = np.nan
     bounds = share_bounds(7, damped=False)
-    alone = [Additive(row, 7).estimate(bounds)[1] for row in values]
-    assert estimate_additive(values, 7, bounds)[1] == pytest.approx(alone, rel=0.005)
+    alone = [min(Additive(row, 7).peak(start, bounds)[1] for start in np.clip(STARTS, *bounds.T)) for row in values]
+    assert estimate_additive(values, 7, bounds)[1].min(axis=1) == pytest.approx(alone, rel=0.005)
 
 
 def test_a_short_series_far_from_zero_is_forecast_as_it_would_be_near_zero():
@@ -149,7 +150,7 @@ def test_on_smooth_data_with_a_drifting_season_the_horizon_beats_the_likelihood_
     smooth_noise = lfilter([1], [1, -1.6, 0.68], random.normal(0, 0.3, (4, 960)))
     dataset = dataset_of(50 + np.linspace(5, 20, 960) * np.sin(np.arange(960) * np.pi / 12) + smooth_noise, "h")
     by_horizon, by_likelihood = (
-        evaluate("holt_winters", dataset, {"criterion": criterion}, season=24)
+        evaluate("holt_winters", dataset, {"criterion": criterion, "steady_trend": False}, season=24)
         for criterion in ("horizon", "likelihood")
     )
     assert by_horizon[0]["mae"] < 0.8 * by_likelihood[0]["mae"]
@@ -177,5 +178,26 @@ def test_a_falling_temperature_is_forecast_below_zero():
 def test_a_trend_that_follows_the_last_values_over_a_long_horizon_is_pointed_out():
     smooth = lfilter([1], [1, -1.9, 0.92], np.random.default_rng(0).normal(0, 0.1, 480))
     dataset = dataset_of(50 + 10 * np.sin(np.arange(480) * np.pi / 12) + smooth, "h")
-    long, short = (fit_and_predict(HoltWinters(), dataset, [480], horizon, season=24)[2].notes for horizon in (48, 2))
+    model = HoltWinters(steady_trend=False)
+    long, short = (fit_and_predict(model, dataset, [480], horizon, season=24)[2].notes for horizon in (48, 2))
     assert "criterion" in long[0] and not short
+
+
+def test_on_smooth_hours_the_highest_peak_is_statsmodels_wild_one_and_the_default_takes_the_next(real_data):
+    values = pd.read_parquet(real_data / "m4_hourly.parquet").query("unique_id == 'H1'")["y"].to_numpy()[:-48]
+    values = values / values.mean()
+    origin = len(values) - 48
+    (_, steady, context), (_, highest, _) = (
+        fit_and_predict(HoltWinters(steady_trend=on), dataset_of(values, "h"), [origin], 48, 24) for on in (True, False)
+    )
+    expected = ExponentialSmoothing(values[:origin], trend="add", seasonal="add", seasonal_periods=24).fit()
+    assert highest.point[0, 0] == pytest.approx(expected.forecast(48), abs=0.02)
+    assert np.abs(steady.point - values[origin:]).mean() < 0.5 * np.abs(highest.point - values[origin:]).mean()
+    assert "next peak" in context.notes[0]
+
+
+def test_a_year_that_has_come_only_once_gives_way_to_the_week():
+    dataset = dataset_of(series("additive", 500))
+    _, forecast, context = fit_and_predict(HoltWinters(), dataset, [500], 14, season=364, seasons=(7, 364))
+    assert forecast.point == pytest.approx(fit_and_predict(HoltWinters(), dataset, [500], 14, season=7)[1].point)
+    assert "cycle of 7 steps" in context.notes[0]

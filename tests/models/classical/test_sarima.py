@@ -5,10 +5,11 @@ from statsmodels.tsa.statespace.sarimax import SARIMAX
 
 from tccast.core.dataset import Covariate
 from tccast.core.errors import Unsuitable
+from tccast.core.model import Context
 from tccast.models.classical.arima_likelihood import Likelihood, Orders
 from tccast.models.classical.sarima import Sarima
 from tests.builders import dataset_of, evaluate, seasonal_values
-from tests.models.classical.fitting import fit_and_predict
+from tests.models.classical.fitting import fit_and_predict, history_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:::statsmodels")
 
@@ -88,6 +89,31 @@ def test_regressors_are_used_only_when_asked_for():
     assert evaluate("sarima", dataset, season=7)[0]["mae"] > 5
 
 
-def test_a_season_of_365_is_refused_with_an_alternative():
+@pytest.mark.parametrize(
+    ("season", "seasons", "steps", "used"),
+    [(364, (7, 364), 800, 7), (336, (48, 336), 800, 48), (8736, (24, 168, 8736), 800, 168), (168, (24, 168), 172, 24)],
+)
+def test_a_season_that_cannot_be_fitted_gives_way_to_the_longest_cycle_that_can(season, seasons, steps, used):
+    dataset = dataset_of(seasonal_values(1, steps, used), "h")
+    assert Sarima().objection(history_of(dataset, 10, season, seasons), Context(1, 1)) is None
+    _, forecast, context = fit_and_predict(Sarima(), dataset, [steps], 10, season, seasons)
+    assert forecast.quantiles == pytest.approx(fit_and_predict(Sarima(), dataset, [steps], 10, used)[1].quantiles)
+    assert context.notes == [f"It cannot fit the run's season of {season}, so it uses the cycle of {used} steps."]
+
+
+def test_a_season_that_can_be_fitted_is_kept_though_the_data_has_a_longer_cycle():
+    dataset = dataset_of(seasonal_values(1, 800, 24), "h")
+    forecaster, _, context = fit_and_predict(Sarima(), dataset, [800], 10, 24, (24, 168))
+    assert forecaster.inner.orders.season == 24 and not context.notes
+
+
+def test_a_long_season_is_estimated_on_fewer_steps_unless_their_number_is_set():
+    assert [Sarima().most_steps(season) for season in (1, 24, 48, 168)] == [20_000, 20_000, 20_000, 3543]
+    assert Sarima(training_steps=20_000).most_steps(168) == 20_000
+    context = fit_and_predict(Sarima(), dataset_of(seasonal_values(1, 5000, 168), "h"), [5000], 10, 168)[2]
+    assert context.notes == ["Estimated on the latest 3,543 steps."]
+
+
+def test_a_season_of_365_with_no_shorter_cycle_is_refused_with_an_alternative():
     with pytest.raises(Unsuitable, match="prophet"):
-        evaluate("sarima", dataset_of(seasonal_values(1, 1500)), season=365)
+        evaluate("sarima", dataset_of(seasonal_values(1, 1500, season=365)), season=365)
