@@ -55,79 +55,56 @@ def configure(model_class: type[Model], name: str, effort: Effort, settings: Map
         raise invalid(error, f"{name}.") from None
 
 
-def _row(name: str, title: str, family: str, path: str, summary: str, **preset: Any) -> Listing:
+# What each row is, with whatever it adds to the method of its name.
+SUMMARIES = {
+    "naive": "Repeats the last value.",
+    "seasonal_naive": "Repeats the last season.",
+    "linear": "Ridge regression from the lookback to the horizon, shrunk towards the mean season.",
+    "croston": "Size over interval, for intermittent demand.",
+    "theta": "Smoothing with half the trend, after a seasonal adjustment that also works on few cycles.",
+    "holt_winters": "Smooths level, trend and season, preferring weights under which the trend is steady.",
+    "sarima": "SARIMA(1,1,1)(0,1,1), at a shorter cycle if the season is too long.",
+    "lightgbm": "A seasonal base and a linear start, plus boosted trees on lags, calendar and holidays.",
+    "lightgbm_covariates": "The same base, linear start and trees, with the declared covariates.",
+    "prophet": "Trend, holidays and every cycle that the data shows; refitted at each origin.",
+    "chronos": "Zero-shot: pretrained on other series.",
+    "chronos2": "Zero-shot, and it takes covariates.",
+    "lstm": "Two LSTM layers and a dense layer that emits the horizon.",
+    "patchtst": "A Transformer over patches of each series.",
+    "temporal_transformer": "Two causal attention blocks; global on a panel.",
+    "tft": "Temporal Fusion Transformer, with variable selection.",
+    "auto": "Weighs several models on validation origins.",
+}
+EVERY_NETWORK = "Windows are normalised, and means scaled to past totals."
+
+
+def _row(name: str, title: str, family: str, path: str, **preset: Any) -> Listing:
+    summary = f"{SUMMARIES[name]} {EVERY_NETWORK}" if family == "Network" else SUMMARIES[name]
     return Listing(name, title, family, f"tccast.models.{path}", summary, preset)
 
 
 def _tcct(name: str, title: str, summary: str) -> Listing:
-    return _row(name, title, "TCCT", "tcct:Tcct", summary, **PRESETS[name])
+    return Listing(name, title, "TCCT", "tccast.models.tcct:Tcct", f"{summary} {EVERY_NETWORK}", PRESETS[name])
 
 
 # Cheapest first: a run takes its models in this order.
 BUILT_IN = (
-    _row("naive", "Naive", "Baseline", "baselines:Naive", "Repeats the last value."),
-    _row("seasonal_naive", "Seasonal naive", "Baseline", "baselines:SeasonalNaive", "Repeats the last season."),
-    _row("linear", "Linear", "Regression", "linear:Linear", "Ridge regression from the lookback to the horizon."),
-    _row(
-        "croston", "Croston", "Classical", "classical.croston:Croston", "Size over interval, for intermittent demand."
-    ),
-    _row(
-        "theta",
-        "Theta",
-        "Classical",
-        "classical.theta:Theta",
-        "Smoothing with half the trend, after seasonal adjustment.",
-    ),
-    _row(
-        "holt_winters",
-        "Holt-Winters",
-        "Classical",
-        "classical.holt_winters:HoltWinters",
-        "Smooths level, trend and season.",
-    ),
-    _row(
-        "sarima",
-        "SARIMA",
-        "Classical",
-        "classical.sarima:Sarima",
-        "SARIMA(1,1,1)(0,1,1), estimated once and filtered on.",
-    ),
-    _row(
-        "lightgbm", "LightGBM", "Regression", "boosting.model:Boosting", "Boosted trees on lags, calendar and holidays."
-    ),
-    _row(
-        "lightgbm_covariates",
-        "LightGBM + covariates",
-        "Regression",
-        "boosting.model:Boosting",
-        "The same trees, with the declared covariates.",
-        covariates=True,
-    ),
-    _row(
-        "prophet",
-        "Prophet",
-        "Classical",
-        "classical.prophet:Prophet",
-        "Trend, seasons and holidays; refitted at each origin.",
-    ),
-    _row(
-        "chronos",
-        "Chronos-Bolt",
-        "Pretrained",
-        "pretrained.chronos:ChronosBolt",
-        "Zero-shot: pretrained on other series.",
-    ),
-    _row("chronos2", "Chronos-2", "Pretrained", "pretrained.chronos:Chronos2", "Zero-shot, and it takes covariates."),
-    _row("lstm", "LSTM", "Network", "neural.lstm:Lstm", "Two LSTM layers and a dense layer that emits the horizon."),
-    _row("patchtst", "PatchTST", "Network", "neural.patchtst:PatchTst", "A Transformer over patches of each series."),
-    _row(
-        "temporal_transformer",
-        "Temporal Transformer",
-        "Network",
-        "neural.temporal_transformer:TemporalTransformer",
-        "Two causal attention blocks; global on a panel.",
-    ),
-    _row("tft", "TFT", "Network", "neural.tft:Tft", "Temporal Fusion Transformer, with variable selection."),
+    _row("naive", "Naive", "Baseline", "baselines:Naive"),
+    _row("seasonal_naive", "Seasonal naive", "Baseline", "baselines:SeasonalNaive"),
+    _row("linear", "Linear", "Regression", "linear:Linear"),
+    _row("croston", "Croston", "Classical", "classical.croston:Croston"),
+    _row("theta", "Theta", "Classical", "classical.theta:Theta"),
+    _row("holt_winters", "Holt-Winters", "Classical", "classical.holt_winters:HoltWinters"),
+    _row("sarima", "SARIMA", "Classical", "classical.sarima:Sarima"),
+    _row("lightgbm", "LightGBM", "Regression", "boosting.model:Boosting"),
+    _row("lightgbm_covariates", "LightGBM + covariates", "Regression", "boosting.model:Boosting", covariates=True),
+    _row("prophet", "Prophet", "Classical", "classical.prophet:Prophet"),
+    _row("chronos", "Chronos-Bolt", "Pretrained", "pretrained.chronos:ChronosBolt"),
+    _row("chronos2", "Chronos-2", "Pretrained", "pretrained.chronos:Chronos2"),
+    _row("lstm", "LSTM", "Network", "neural.lstm:Lstm"),
+    _row("patchtst", "PatchTST", "Network", "neural.patchtst:PatchTst"),
+    _row("temporal_transformer", "Temporal Transformer", "Network", "neural.temporal_transformer:TemporalTransformer"),
+    _row("tft", "TFT", "Network", "neural.tft:Tft"),
     _tcct("informer", "Informer", "ProbSparse attention with distilling."),
     _tcct("informer_plus", "Informer+", "Informer with full distilling: three encoders."),
     _tcct("tcct_1", "TCCT I", "Informer with CSPAttention."),
@@ -140,7 +117,7 @@ BUILT_IN = (
     _tcct("transformer_tcct", "Transformer + TCCT", "Full attention with all three TCCT parts."),
     _tcct("logtrans", "LogTrans", "LogSparse attention with convolutional queries and keys."),
     _tcct("logtrans_tcct", "LogTrans + TCCT", "LogSparse attention with all three TCCT parts."),
-    _row("auto", "Auto ensemble", "Ensemble", "auto:Auto", "Weighs several models on validation origins."),
+    _row("auto", "Auto ensemble", "Ensemble", "auto:Auto"),
 )
 
 

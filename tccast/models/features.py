@@ -1,5 +1,7 @@
 """Calendar, holiday and covariate inputs that several models share."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 from pandas.tseries.frequencies import to_offset
@@ -36,16 +38,12 @@ def calendar(history: History) -> dict[str, tuple[np.ndarray, int]]:
     return fields
 
 
-def holiday_names(history: History) -> pd.Series:
-    return public_holidays(history.country, history.stamps)
-
-
 def holiday_counts(history: History, shift_days: int = 0) -> np.ndarray:
     """[steps + horizon]: the public holidays in each step, so 0 or 1 for daily and finer data.
 
     With `shift_days=1` it marks the day after a holiday, with -1 the day before.
     """
-    days = holiday_names(history).index + pd.Timedelta(days=shift_days)
+    days = public_holidays(history.country, history.stamps).index + pd.Timedelta(days=shift_days)
     if days.empty:
         return np.zeros(len(history.stamps))
     stamps, offset = history.stamps.normalize(), to_offset(history.grid.frequency)
@@ -59,33 +57,40 @@ def holiday_counts(history: History, shift_days: int = 0) -> np.ndarray:
 
 
 class CovariateEncoder:
-    """Turns covariates into numbers without gaps: z-scores and one-hot columns, both learnt from training steps."""
+    """Turns a covariate into numbers without gaps: a z-score or one-hot columns, learnt from the training steps."""
 
-    def __init__(self, covariates: tuple[Covariate, ...], training_steps: int) -> None:
-        self.names: list[str] = []  # one for each output column
-        self._moments: dict[str, tuple[float, float]] = {}
-        self._codes: dict[str, np.ndarray] = {}
-        for covariate in covariates:
-            training = covariate.values[:, :training_steps]
-            if covariate.categories:
-                codes, counts = np.unique(training[~np.isnan(training)], return_counts=True)
-                self._codes[covariate.name] = codes = codes[np.argsort(-counts, kind="stable")[:MOST_CATEGORIES]]
-                self.names += [f"{covariate.name}={covariate.categories[int(code)]}" for code in codes]
-            else:
-                mean, scale = location_and_scale(training.reshape(1, -1))
-                self._moments[covariate.name] = (mean.item(), scale.item())
-                self.names.append(covariate.name)
+    def __init__(self, covariate: Covariate, training_steps: int) -> None:
+        training = covariate.values[:, :training_steps]
+        if covariate.categories:
+            codes, counts = np.unique(training[~np.isnan(training)], return_counts=True)
+            self.codes = codes[np.argsort(-counts, kind="stable")]  # the commonest first
+            self.names = [f"{covariate.name}={covariate.categories[int(c)]}" for c in self.codes[:MOST_CATEGORIES]]
+        else:
+            self.mean, self.scale = location_and_scale(training.reshape(1, -1))
+            self.names = [covariate.name]
 
-    def encode(self, covariates: tuple[Covariate, ...], steps: int) -> np.ndarray:
-        """float32 [series, steps, columns]; the first axis is 1 if all series share all the covariates."""
-        rows = max((len(covariate.values) for covariate in covariates), default=1)
-        columns = [np.zeros((rows, steps, 0), np.float32)]
-        for covariate in covariates:
-            values = carry_forward(covariate.values[:, :steps])[..., None]
-            if covariate.categories:
-                encoded = values == self._codes[covariate.name]
-            else:
-                mean, scale = self._moments[covariate.name]
-                encoded = np.nan_to_num((values - mean) / scale)
-            columns.append(np.broadcast_to(encoded.astype(np.float32), (rows, steps, encoded.shape[-1])))
-        return np.concatenate(columns, axis=-1)
+    def encode(self, covariate: Covariate, steps: int) -> np.ndarray:
+        """float32 [series or 1, steps, names]."""
+        values = carry_forward(covariate.values[:, :steps])[..., None]
+        if covariate.categories:
+            return (values == self.codes[:MOST_CATEGORIES]).astype(np.float32)
+        return np.nan_to_num((values - self.mean) / self.scale).astype(np.float32)
+
+
+class KnownInputs:
+    """The known covariates and, where there is a country, its holidays, as the columns of a regression."""
+
+    def __init__(self, training: History) -> None:
+        self.encoders = {covariate.name: CovariateEncoder(covariate, training.steps) for covariate in training.known}
+        self.country = training.country
+        self.owners = [name for name, encoder in self.encoders.items() for _ in encoder.names]  # of each column
+        if self.country:
+            self.owners.append("holidays")
+
+    def columns(self, history: History, rows: np.ndarray, holidays: np.ndarray) -> Iterator[np.ndarray]:
+        """Each [rows or 1, steps + horizon]. The caller keeps the `holiday_counts`, which are slow to find."""
+        for covariate in history.known:
+            if encoder := self.encoders.get(covariate.name):
+                yield from np.moveaxis(encoder.encode(covariate.select(rows), len(holidays)), -1, 0)
+        if self.country:
+            yield holidays[None]

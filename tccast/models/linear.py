@@ -29,6 +29,7 @@ class Linear(PanelModel):
     penalty: float | None = Field(
         None, ge=1e-6, le=1e6, description="Ridge penalty, relative to the inputs' variance. Chosen if left out."
     )
+    plain: bool = Field(False, description="Plain ridge regression: shrink towards zero, and always forecast the mean.")
 
     def objection(self, history: History, context: Context) -> str | None:
         if context.lookback > LONGEST_LOOKBACK:
@@ -41,13 +42,14 @@ class Linear(PanelModel):
         return None
 
     def fit(self, history: History, context: Context) -> Forecaster:
-        training = _training(history.cut(context.validation_start), context.lookback)
+        training = _training(history.cut(context.validation_start), context.lookback, self.plain)
         penalty = self.penalty or _best_penalty(training, history, context)
         if not len(training.inputs):
             context.note("No series has a whole horizon to learn from before the validation block.")
-        weights = training.aimed(training.solve(penalty), context.aim)
+        aim = "mean" if self.plain else context.aim
+        weights = training.aimed(training.solve(penalty), aim)
         context.details.update(penalty=penalty, parameters=weights.size)
-        return Ridge(weights, penalty, context.aim)
+        return Ridge(weights, penalty, aim, self.plain)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +57,7 @@ class Ridge(Forecaster):
     weights: np.ndarray  # [lookback + 1, horizon]
     penalty: float
     aim: Aim
+    plain: bool
 
     @property
     def lookback(self) -> int:
@@ -70,7 +73,7 @@ class Ridge(Forecaster):
         return Forecast(point)
 
     def extend(self, history: History) -> Self:
-        training = _training(history, self.lookback)
+        training = _training(history, self.lookback, self.plain)
         return replace(self, weights=training.aimed(training.solve(self.penalty), self.aim))
 
 
@@ -78,12 +81,8 @@ class Lookbacks:
     """The steps before any origin, without gaps."""
 
     def __init__(self, values: np.ndarray, length: int, season: int) -> None:
-        self.filled, self.starts, self.length, self.season = (
-            fill_gaps(values, season),
-            first_steps(values),
-            length,
-            season,
-        )
+        self.length, self.season = length, season
+        self.filled, self.starts = fill_gaps(values, season), first_steps(values)
         self.windows = sliding_window_view(np.pad(self.filled, ((0, 0), (length, 0))), length, axis=1)
 
     def at(self, rows: np.ndarray, origins: np.ndarray) -> np.ndarray:
@@ -104,9 +103,10 @@ class Regression:
     inputs: np.ndarray  # [windows, lookback + 1]
     outputs: np.ndarray  # [windows, horizon], NaN at gaps
     season: int
+    plain: bool
 
     @classmethod
-    def cut(cls, history: History, lookback: int, rows: np.ndarray, origins: np.ndarray) -> Self:
+    def cut(cls, history: History, lookback: int, rows: np.ndarray, origins: np.ndarray, plain: bool) -> Self:
         inputs = np.empty((len(rows), lookback + 1), np.float32)
         outputs = np.empty((len(rows), history.horizon), np.float32)
         for series in chunks(np.unique(rows), history.steps):
@@ -122,7 +122,7 @@ class Regression:
         useful = ~np.isnan(outputs).all(axis=1)
         if not useful.all():
             inputs, outputs = inputs[useful], outputs[useful]
-        return cls(inputs, outputs, history.season)
+        return cls(inputs, outputs, history.season, plain)
 
     @cached_property
     def _spectrum(self) -> tuple[np.ndarray, np.ndarray]:
@@ -151,7 +151,8 @@ class Regression:
     def solve(self, penalty: float, gap_rounds: int = GAP_ROUNDS) -> np.ndarray:
         sizes, directions = self._spectrum
         strength = penalty * (sizes.mean() or 1.0)
-        inverse, pulled = 1 / (sizes + strength), self._products + strength * self._prior
+        inverse = 1 / (sizes + strength)
+        pulled = self._products if self.plain else self._products + strength * self._prior
         weights = directions @ (inverse * (directions.T @ pulled))
         # A gap is no target. Putting the model's own forecast there converges to leaving it out, and needs no
         # separate system for each step of the horizon.
@@ -177,19 +178,19 @@ class Regression:
         return float(np.nansum((self.inputs @ weights.astype(np.float32) - self.outputs) ** 2, dtype=float))
 
 
-def _training(history: History, lookback: int) -> Regression:
+def _training(history: History, lookback: int, plain: bool = False) -> Regression:
     starts, ends = spans(history.values)
     stops = ends - history.horizon + 1
     # Whole lookbacks where the series has room for them; a short series pads its windows instead.
     firsts = starts + np.clip((stops - starts) // 2, 1, lookback)
     most = min(TRAINING_WINDOWS, TRAINING_CELLS // (lookback + history.horizon))
-    return Regression.cut(history, lookback, *draw(firsts, stops, most))
+    return Regression.cut(history, lookback, *draw(firsts, stops, most), plain)
 
 
 def _best_penalty(training: Regression, history: History, context: Context) -> float:
     starts, ends = spans(history.values)
     drawn = draw(np.maximum(starts + 1, context.validation_start), ends, VALIDATION_WINDOWS)
-    validation = Regression.cut(history, context.lookback, *drawn)
+    validation = Regression.cut(history, context.lookback, *drawn, training.plain)
     if not len(validation.inputs):
         context.note(f"The validation block is empty, so the penalty is {UNVALIDATED_PENALTY} rather than chosen.")
         return UNVALIDATED_PENALTY
@@ -197,7 +198,7 @@ def _best_penalty(training: Regression, history: History, context: Context) -> f
 
 
 def _centred(past: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Regression less their means, and those means.
+    """Windows less their means, and those means.
 
     The window's spread is added as a last input. It stands in for an intercept, which could not serve series of
     different sizes.

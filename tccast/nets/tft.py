@@ -40,7 +40,7 @@ class GatedResidual(nn.Module):
         return self.gate(self.second(functional.elu(hidden)), self.skip(x))
 
 
-class Embedding(nn.Module):
+class VariableEmbedding(nn.Module):
     """A linear map for each variable. Over the one-hot columns of a categorical one, that is an entity embedding."""
 
     def __init__(self, columns: Columns, width: int) -> None:
@@ -111,10 +111,10 @@ class TftNetwork(nn.Module):
         self.lookback = shape.lookback
         # From zero, so that a series that is seldom or never trained on is forecast as a typical one.
         self.series = nn.Parameter(torch.zeros(shape.series, width))
-        self.embed_static = Embedding(shape.static, width)
-        self.embed_observed = Embedding(("past values",) * shape.channels + shape.past, width)
-        self.embed_position = Embedding(("steps from origin",), width)
-        self.embed_known = Embedding((*shape.calendar, *shape.known), width)
+        self.embed_static = VariableEmbedding(shape.static, width)
+        self.embed_observed = VariableEmbedding(("past values",) * shape.channels + shape.past, width)
+        self.embed_position = VariableEmbedding(("steps from origin",), width)
+        self.embed_known = VariableEmbedding((*shape.calendar, *shape.known), width)
         known = self.embed_position.names + self.embed_known.names
         self.select_static = VariableSelection(["series", *self.embed_static.names], width, dropout, context=False)
         self.select_lookback = VariableSelection(self.embed_observed.names + known, width, dropout, context=True)

@@ -16,7 +16,7 @@ def history_of(values):
     return History(tuple(map(str, range(len(values)))), values, np.arange(len(values)), Grid(), HORIZON, 7)
 
 
-def plain_ridge(values, penalty):
+def plain_ridge(values, penalty, most_share=1):
     """One system for each step of the horizon, without the windows that have a gap there."""
     inputs, outputs = [], []
     for raw, filled in zip(values, fill_gaps(values, 7), strict=True):
@@ -29,7 +29,7 @@ def plain_ridge(values, penalty):
     steps = [(inputs[~np.isnan(y)], y[~np.isnan(y)]) for y in np.transpose(outputs)]
     means = [np.isin(np.arange(LOOKBACK + 1), [step, step + 7]) / 2 for step in range(HORIZON)]
     seasonal = np.concatenate([x @ mean for (x, _), mean in zip(steps, means, strict=True)])
-    share = min(1, seasonal @ np.concatenate([y for _, y in steps]) / (seasonal @ seasonal))
+    share = min(most_share, seasonal @ np.concatenate([y for _, y in steps]) / (seasonal @ seasonal))
     pulled = [x.T @ y + ridge @ (share * mean) for (x, y), mean in zip(steps, means, strict=True)]
     return np.column_stack([np.linalg.solve(x.T @ x + ridge, b) for (x, _), b in zip(steps, pulled, strict=True)])
 
@@ -43,6 +43,13 @@ def test_weights_equal_a_plain_ridge_before_and_after_extending(gaps, monkeypatc
     fitted = Linear(penalty=0.01).fit(history, Context(LOOKBACK, 150, aim="mean"))
     np.testing.assert_allclose(fitted.weights, plain_ridge(values[:, :150], 0.01), atol=1e-3)
     np.testing.assert_allclose(fitted.extend(history).weights, plain_ridge(values, 0.01), atol=1e-3)
+
+
+def test_the_plain_setting_shrinks_towards_zero_and_ignores_the_aim():
+    history = history_of(values := seasonal_values(3, 200))
+    fitted = Linear(penalty=1, plain=True).fit(history, Context(LOOKBACK, 150, aim="median"))
+    np.testing.assert_allclose(fitted.weights, plain_ridge(values[:, :150], 1, most_share=0), atol=1e-4)
+    np.testing.assert_allclose(fitted.extend(history).weights, plain_ridge(values, 1, most_share=0), atol=1e-4)
 
 
 def test_the_validation_block_picks_a_strong_penalty_for_noise_and_a_weak_one_for_a_clean_cycle():

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from tccast.core.history import History
-from tccast.models.features import CovariateEncoder, holiday_counts
+from tccast.models.features import KnownInputs, holiday_counts
 from tccast.models.sampling import chunks
 
 SHRINKING_ROUNDS = 4
@@ -20,40 +20,30 @@ FEWEST_PAIRS = 8
 
 @dataclass(frozen=True, eq=False)
 class Effects:
-    encoders: tuple[CovariateEncoder, ...]  # one for each known covariate
-    owners: tuple[str, ...]  # for each column, the covariate that it comes from
+    inputs: KnownInputs
     slopes: np.ndarray  # [series, columns]
 
     @classmethod
     def estimate(cls, history: History, period: int) -> Self:
         """Regress changes over one period on the inputs' changes, which cancels the level and the season."""
-        encoders = tuple(CovariateEncoder((covariate,), history.steps) for covariate in history.known)
-        owners = [c.name for c, encoder in zip(history.known, encoders, strict=True) for _ in encoder.names]
-        owners += ["holidays"] if history.country else []
-        effects = cls(encoders, tuple(owners), np.zeros((len(history.series), len(owners))))
-        if owners:
+        inputs = KnownInputs(history)
+        slopes = np.zeros((len(history.series), len(inputs.owners)))
+        if inputs.owners:
             holidays = holiday_counts(history)
-            for rows in chunks(np.arange(len(history.series)), history.steps * len(owners)):
+            for rows in chunks(np.arange(len(history.series)), history.steps * len(inputs.owners)):
                 values = history.values[rows]
-                inputs = np.dstack(np.broadcast_arrays(*effects._columns(history, rows, holidays)))[:, : history.steps]
+                columns = np.dstack(np.broadcast_arrays(*inputs.columns(history, rows, holidays)))[:, : history.steps]
                 changes = values[:, period:] - values[:, :-period]
-                effects.slopes[rows] = _sparse_slopes(inputs[:, period:] - inputs[:, :-period], changes)
-        return effects
+                slopes[rows] = _sparse_slopes(columns[:, period:] - columns[:, :-period], changes)
+        return cls(inputs, slopes)
 
     def parts(self, history: History, rows: np.ndarray, holidays: np.ndarray) -> Iterator[np.ndarray]:
         """Each column's effect [rows, steps + horizon], in the data's units.
 
         They are added one by one, because a matrix product's rounding would depend on the shape of the batch.
         """
-        for slopes, column in zip(self.slopes[rows].T, self._columns(history, rows, holidays), strict=True):
+        for slopes, column in zip(self.slopes[rows].T, self.inputs.columns(history, rows, holidays), strict=True):
             yield slopes[:, None] * column
-
-    def _columns(self, history: History, rows: np.ndarray, holidays: np.ndarray) -> Iterator[np.ndarray]:
-        """Each [rows or 1, steps + horizon]."""
-        for covariate, encoder in zip(history.known, self.encoders, strict=True):
-            yield from np.moveaxis(encoder.encode((covariate.select(rows),), len(holidays)), -1, 0)
-        if history.country:
-            yield holidays[None]
 
 
 def _sparse_slopes(inputs: np.ndarray, outputs: np.ndarray) -> np.ndarray:

@@ -1,8 +1,9 @@
 """The table that LightGBM sees: one row for each series, origin and step ahead."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from typing import Self
 
 import numpy as np
@@ -10,16 +11,9 @@ import numpy as np
 from tccast.core.dataset import Covariate
 from tccast.core.history import History
 from tccast.core.threads import threaded
+from tccast.models.boosting import lags
 from tccast.models.boosting.effects import Effects
-from tccast.models.boosting.lags import (
-    BASE_CYCLES,
-    Lookback,
-    Totals,
-    base_and_scale,
-    conditions,
-    corrections,
-    prior_weights,
-)
+from tccast.models.boosting.lags import Lookback, Totals
 from tccast.models.features import calendar, holiday_counts
 from tccast.models.sampling import chunks, positions
 
@@ -38,8 +32,13 @@ class Feature:
     categorical: bool = False
 
 
+Start = tuple[
+    np.ndarray, np.ndarray, dict[Feature, np.ndarray]
+]  # the base, the scale, and features in the data's units
+
+
 @dataclass(frozen=True, eq=False)
-class Table:
+class FeatureTable:
     """A forecast is `base + scale * correction`, and the model learns the correction."""
 
     features: tuple[Feature, ...]
@@ -72,25 +71,29 @@ class Table:
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
+class FeaturePlan:
     """What is settled on the training steps, and then applied unchanged at every origin."""
 
     periods: tuple[int, ...]  # the season of the base forecast, then the other cycles
     effects: Effects
     calendar: tuple[str, ...]
+    plain: bool  # raw lags, in place of the base forecast and the statistics that correct it
 
     @classmethod
-    def choose(cls, history: History) -> Self:
+    def choose(cls, history: History, plain: bool = False) -> Self:
         cycles = sorted({n for n in (history.season, *history.grid.seasons) if 1 < n < history.steps})
         periods = (1, *cycles) if history.season == 1 or not cycles else tuple(cycles)
         # A field that has not come round twice only numbers the training steps.
         repeating = [name for name, (field, _) in calendar(history).items() if _laps(field, history) >= 2]
-        return cls(periods, Effects.estimate(history, periods[0]), tuple(repeating))
+        effects = Effects.estimate(replace(history, known=(), country=None) if plain else history, periods[0])
+        return cls(periods, effects, tuple(repeating), plain)
 
-    def tables(self, history: History, rows: np.ndarray, origins: np.ndarray, ahead: np.ndarray) -> Iterator[Table]:
+    def tables(
+        self, history: History, rows: np.ndarray, origins: np.ndarray, ahead: np.ndarray
+    ) -> Iterator[FeatureTable]:
         """Rows for the windows (rows, origins), sorted by row, each at its steps `ahead` [windows, steps], in order."""
         builder = Builder(self, history)
-        widest = max((len(encoder.names) for encoder in self.effects.encoders), default=0)
+        widest = max((len(encoder.names) for encoder in self.effects.inputs.encoders.values()), default=0)
 
         def totals_of(series: np.ndarray) -> tuple[np.ndarray, np.ndarray, Totals]:
             values = history.values[series]
@@ -109,7 +112,7 @@ class Design:
 
 @dataclass(frozen=True, eq=False)
 class Builder:
-    design: Design
+    plan: FeaturePlan
     history: History
 
     @cached_property
@@ -120,26 +123,24 @@ class Builder:
     @cached_property
     def _by_step(self) -> dict[Feature, np.ndarray]:
         fields = calendar(self.history)
-        columns = {Feature(name, "calendar"): fields[name][0] for name in self.design.calendar}
+        columns = {Feature(name, "calendar"): fields[name][0] for name in self.plan.calendar}
         if self.history.country:
             names = {0: "holiday", -1: "day before a holiday", 1: "day after a holiday"}
             columns |= {Feature(name, "holidays"): self.holidays[shift] for shift, name in names.items()}
         return columns
 
-    def table(self, past: Lookback, series: np.ndarray, effect: np.ndarray) -> Table:
+    def table(self, past: Lookback, series: np.ndarray, effect: np.ndarray) -> FeatureTable:
         steps = past.origins + past.ahead
-        base, scale = base_and_scale(past)
-        priors = prior_weights(self.design.periods[0])
-        sized = {_named(name, linear=True, prior=priors.get(name, 0)): v for name, v in corrections(past).items()}
-        sized |= {_named(name): values for name, values in conditions(past).items()}
-        if self.design.effects.owners:
+        base, scale, sized = _plain_start(past) if self.plan.plain else _seasonal_start(past)
+        if self.plan.effects.inputs.owners:
             group = "known covariates together" if self.history.known else "holidays"
             sized[Feature("own effect", group)] = own = effect[past.rows, steps]
             base = base + own
         sized[Feature("base forecast", "level")] = base
         inverse = 1 / np.where(scale > 0, scale, np.inf)
         columns = {feature: values * inverse for feature, values in sized.items()}
-        columns[Feature("share of zeros", "level")] = past.zero_share(2 * BASE_CYCLES * self.design.periods[0])
+        if not self.plan.plain:
+            columns[Feature("share of zeros", "level")] = past.zero_share(2 * lags.BASE_CYCLES * self.plan.periods[0])
         columns[Feature("steps ahead", "steps ahead")] = past.ahead
         columns |= {feature: values[steps] for feature, values in self._by_step.items()}
         if 1 < len(self.history.series) <= MOST_NAMED_SERIES:
@@ -152,22 +153,32 @@ class Builder:
         flat = (
             np.broadcast_to(array, steps.shape).ravel() for array in (series, past.origins, past.ahead, base, scale)
         )
-        return Table(tuple(columns), matrix.reshape(len(columns), -1), *flat)
+        return FeatureTable(tuple(columns), matrix.reshape(len(columns), -1), *flat)
 
     def _covariates(self, series: np.ndarray, origins: np.ndarray, steps: np.ndarray) -> dict[Feature, np.ndarray]:
-        history, season = self.history, self.design.periods[0]
+        history, season = self.history, self.plan.periods[0]
         same_phase = origins - season + (steps - origins) % season
         known = {"at the step": steps, "a step before": steps - 1, "last season": same_phase}
         past = {"latest": origins - 1, "last season": same_phase, "a horizon before": steps - history.horizon}
         static = {"static": np.zeros_like(origins)}
-        return {
-            Feature(f"{covariate.name}: {when}", covariate.name, categorical=bool(covariate.categories)): _read(
-                covariate, series, at
-            )
-            for covariates, times in ((history.known, known), (history.past, past), (history.static, static))
-            for covariate in covariates
-            for when, at in times.items()
-        }
+        columns = {}
+        for covariates, times in ((history.known, known), (history.past, past), (history.static, static)):
+            for covariate, (when, at) in product(covariates, times.items()):
+                feature = Feature(f"{covariate.name}: {when}", covariate.name, categorical=bool(covariate.categories))
+                columns[feature] = _read(covariate, series, at)
+        return columns
+
+
+def _seasonal_start(past: Lookback) -> Start:
+    priors = lags.prior_weights(past.totals.periods[0])
+    sized = {_named(name, linear=True, prior=priors.get(name, 0)): v for name, v in lags.corrections(past).items()}
+    return *lags.base_and_scale(past), sized | {_named(name): v for name, v in lags.conditions(past).items()}
+
+
+def _plain_start(past: Lookback) -> Start:
+    """Each series is only centred and scaled by its past, so that one model can serve a panel."""
+    mean, scale = past.mean(lags.EVER), np.nan_to_num(past.change(1, lags.EVER))
+    return mean, scale, {_named(name): values - mean for name, values in lags.plain_lags(past).items()}
 
 
 def _named(name: str, linear: bool = False, prior: float = 0.0) -> Feature:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
@@ -15,6 +16,7 @@ LONG_CYCLES = (1, 3, 8)
 ECHO_CYCLES = 5
 DRIFT_CYCLES = (3, 12)
 RECENT_STEPS = 24  # the least that the recent half of the scale looks back
+PLAIN_LAGS = 7  # latest values
 FEWEST_CHANGES = 3
 EVER = 2**40
 
@@ -114,6 +116,15 @@ def base_and_scale(past: Lookback) -> tuple[np.ndarray, np.ndarray]:
     scale = (overall + np.where(np.isnan(recent), overall, recent)) / 2
     scale = np.where(np.isnan(scale), past.change(1, EVER), scale)
     return level + past.shape(season, BASE_CYCLES), np.where(scale > 1e-9 * np.abs(level), scale, 0)
+
+
+def plain_lags(past: Lookback) -> Columns:
+    """The latest values, and those at the forecast step's phase in the last cycles."""
+    columns = {f"latest values, {back + 1} back": past.mean(1, back) for back in range(PLAIN_LAGS)}
+    for period, cycles in product(past.totals.periods, range(1, BASE_CYCLES + 1)):
+        if period > 1:
+            columns[f"cycle of {period} steps, {cycles} back"] = past.mean(1, cycles * period - 1 - past.ahead % period)
+    return columns
 
 
 def corrections(past: Lookback) -> Columns:

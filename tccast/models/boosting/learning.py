@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from tccast.models.boosting.features import Table
+from tccast.models.boosting.features import FeatureTable
 from tccast.models.sampling import evenly
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ SPARSE = 0.3  # the share of zeros
 class Examples:
     """A table with its right answers, and the loss that is to be minimised on them."""
 
-    table: Table
+    table: FeatureTable
     wanted: np.ndarray  # the correction that would have been exact
     lowest: np.ndarray  # 0 where the backtest's floor at zero makes a lower forecast just as exact, else -inf
     squared: bool
@@ -99,11 +99,11 @@ class LinearStart:
             fitted = expected + solution.astype(np.float32) @ inputs
         return cls(prior + curves.T @ solution.reshape(len(curves), -1))
 
-    def contributions(self, table: Table) -> np.ndarray:
+    def contributions(self, table: FeatureTable) -> np.ndarray:
         """[linear features, rows]."""
         return self.weights.T[:, table.ahead] * _linear(table)
 
-    def predict(self, table: Table) -> np.ndarray:
+    def predict(self, table: FeatureTable) -> np.ndarray:
         total = np.zeros(len(table))
         for weights, values in zip(self.weights.T, _linear(table), strict=True):
             total += weights[table.ahead] * values
@@ -161,6 +161,6 @@ def _empty_booster(
     return booster.add_valid(dataset(validation, data), "validation") if validation else booster
 
 
-def _linear(table: Table) -> np.ndarray:
+def _linear(table: FeatureTable) -> np.ndarray:
     """The linear features come first."""
     return table.matrix[: sum(feature.linear for feature in table.features)]

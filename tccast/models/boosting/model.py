@@ -13,7 +13,7 @@ from tccast.core.history import History
 from tccast.core.model import Context, Forecaster, Input, PanelModel, Progress
 from tccast.core.options import Effort
 from tccast.core.series import observed_counts, spans
-from tccast.models.boosting.features import LARGEST_FEATURE, Design, Table
+from tccast.models.boosting.features import LARGEST_FEATURE, FeaturePlan, FeatureTable
 from tccast.models.boosting.learning import Examples, LinearStart, grow
 from tccast.models.features import holiday_counts
 from tccast.models.sampling import draw, evenly
@@ -42,6 +42,7 @@ class Boosting(PanelModel):
     }
 
     covariates: bool = Field(False, description="Use the known, past-only and static covariates.")
+    plain: bool = Field(False, description="Trees on lags and the calendar alone: no seasonal base or linear start.")
     loss: Literal["absolute", "squared"] | None = Field(
         None, description="absolute forecasts the median, and squared the mean. Empty: as the run's metric asks."
     )
@@ -61,24 +62,22 @@ class Boosting(PanelModel):
         return None
 
     def estimate_seconds(self, history: History, context: Context) -> float:
-        learnt, asked = (
-            min(self.rows, 8 * history.values.size),
-            context.origins * len(history.targets) * history.horizon,
-        )
+        learnt = min(self.rows, 8 * history.values.size)
+        asked = context.origins * len(history.targets) * history.horizon
         return 0.2 + (6e-8 * learnt + 1.5e-8 * asked) * self.trees
 
     def fit(self, history: History, context: Context) -> Forecaster:
         training = history.cut(context.validation_start)
-        design = Design.choose(training)
-        held = _sample(design, history, context.validation_start, VALIDATION_ROWS, history.horizon, context.seed)
+        plan = FeaturePlan.choose(training, self.plain)
+        held = _sample(plan, history, context.validation_start, VALIDATION_ROWS, history.horizon, context.seed)
         validation = self._examples(held, history, context)
         if validation is None:
             context.note("The validation block has nothing to choose the number of trees on, so it is fixed.")
-            return self.learn(design, training, context, None, min(self.trees, UNVALIDATED_TREES))
-        return self.learn(design, training, context, validation, self.trees)
+            return self.learn(plan, training, context, None, min(self.trees, UNVALIDATED_TREES))
+        return self.learn(plan, training, context, validation, self.trees)
 
     def learn(
-        self, design: Design, history: History, context: Context, validation: Examples | None, most_trees: int
+        self, plan: FeaturePlan, history: History, context: Context, validation: Examples | None, most_trees: int
     ) -> "Trees":
         """Learn from all of `history`, choosing the number of trees on `validation`."""
         again = history.steps > context.validation_start
@@ -91,7 +90,7 @@ class Boosting(PanelModel):
                 context.report(Progress(FIRST_FIT_SHARE * count / most_trees, count, training_loss, validation_loss))
 
         rows = min(self.rows, max(REHEARSAL_ROWS, self.rows // 3)) if rehearsal else self.rows
-        table = _sample(design, history, 0, rows, MOST_STEPS_A_WINDOW, context.seed)
+        table = _sample(plan, history, 0, rows, MOST_STEPS_A_WINDOW, context.seed)
         training, explained = self._examples(table, history, context), table.take(evenly(len(table), EXPLAINED_ROWS))
         del table
         start, booster, count = None, None, 0
@@ -102,16 +101,14 @@ class Boosting(PanelModel):
             booster, count = grow(training, validation, start, parameters, most_trees, report)
             spent = context.details.get("boosting_seconds", 0) + time.perf_counter() - started
             context.details["boosting_seconds"] = round(spent, 3)
-        trees = Trees(self, context, design, start, booster, count)
+        trees = Trees(self, context, plan, start, booster, count)
         context.details.update(trees=count, training_rows=len(training.table) if training else 0)
         if not rehearsal and (shares := trees.explain(explained, history)):
-            context.details["explanation"] = {
-                "title": "What moves the forecast off the seasonal mean",
-                "values": shares,
-            }
+            title = f"What moves the forecast off the {'series' if self.plain else 'seasonal'} mean"
+            context.details["explanation"] = {"title": title, "values": shares}
         return trees
 
-    def _examples(self, table: Table, history: History, context: Context) -> Examples | None:
+    def _examples(self, table: FeatureTable, history: History, context: Context) -> Examples | None:
         """The rows that have an answer and something to learn, if there are any."""
         steps = table.origins + table.ahead
         actual = history.values[table.series, np.minimum(steps, history.steps - 1)]
@@ -124,7 +121,7 @@ class Boosting(PanelModel):
         squared = self.loss == "squared" if self.loss else context.aim == "mean"
         return Examples(table, wanted, np.where(floored, 0, -np.inf).astype(np.float32), squared)
 
-    def _parameters(self, table: Table, seed: int) -> dict[str, Any]:
+    def _parameters(self, table: FeatureTable, seed: int) -> dict[str, Any]:
         # One value is the answer to several rows, and a leaf must not get away with remembering it.
         repeats = len(table) / table.distinct_steps
         return {
@@ -145,7 +142,7 @@ class Boosting(PanelModel):
 class Trees(Forecaster):
     model: Boosting
     context: Context
-    design: Design
+    plan: FeaturePlan
     start: LinearStart | None  # None if no series ever departed from its base forecast
     booster: "Booster | None"
     count: int
@@ -153,29 +150,28 @@ class Trees(Forecaster):
     def predict(self, history: History, origins: np.ndarray) -> Forecast:
         rows, order = np.unique(history.targets, return_inverse=True)
         ahead = np.broadcast_to(np.arange(history.horizon), (len(rows) * len(origins), history.horizon))
-        tables = self.design.tables(history, rows.repeat(len(origins)), np.tile(origins, len(rows)), ahead)
+        tables = self.plan.tables(history, rows.repeat(len(origins)), np.tile(origins, len(rows)), ahead)
         point = np.concatenate([table.base + table.scale * self._correction(table) for table in tables])
         return Forecast(point.reshape(len(rows), len(origins), -1)[order].swapaxes(0, 1))
 
     def extend(self, history: History) -> Forecaster:
-        return self.model.learn(Design.choose(history), history, self.context, None, self.count)
+        return self.model.learn(FeaturePlan.choose(history, self.model.plain), history, self.context, None, self.count)
 
-    def explain(self, table: Table, history: History) -> dict[str, float]:
+    def explain(self, table: FeatureTable, history: History) -> dict[str, float]:
         """Each group's share of a forecast's absolute contributions, averaged over the table's rows."""
         groups: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(len(table)))
         for feature, values in zip(table.features, self._contributions(table), strict=True):
             groups[feature.group] += values * table.scale
-        effects, steps = self.design.effects, (np.arange(len(table)), table.origins + table.ahead)
-        for name, part in zip(
-            effects.owners, effects.parts(history, table.series, holiday_counts(history)), strict=True
-        ):
+        effects, steps = self.plan.effects, (np.arange(len(table)), table.origins + table.ahead)
+        parts = effects.parts(history, table.series, holiday_counts(history))
+        for name, part in zip(effects.inputs.owners, parts, strict=True):
             groups[name] += part[steps] - part.mean(axis=1)
         sizes = np.abs(list(groups.values()))
         shares = (sizes / np.where(sizes.any(axis=0), sizes.sum(axis=0), 1)).sum(axis=1)
         ranked = sorted(zip(groups, shares, strict=True), key=lambda item: -item[1])
         return {name: float(share / shares.sum()) for name, share in ranked if share > 0}
 
-    def _contributions(self, table: Table) -> np.ndarray:
+    def _contributions(self, table: FeatureTable) -> np.ndarray:
         """[features, rows]: the trees' SHAP values and the linear start's terms."""
         contributions = np.zeros(table.matrix.shape)
         if self.booster:
@@ -185,22 +181,22 @@ class Trees(Forecaster):
             contributions[: len(linear)] += linear
         return contributions
 
-    def _correction(self, table: Table) -> np.ndarray:
+    def _correction(self, table: FeatureTable) -> np.ndarray:
         correction = self.start.predict(table) if self.start else np.zeros(len(table))
         if self.booster:
             correction += self.booster.predict(table.matrix.T, num_iteration=self.count)
         return correction
 
 
-def _sample(design: Design, history: History, first_origin: int, most: int, widest: int, seed: int) -> Table:
+def _sample(plan: FeaturePlan, history: History, first_origin: int, most: int, widest: int, seed: int) -> FeatureTable:
     """At most `most` rows from origins at or after `first_origin`, up to `widest` steps from each."""
     starts, ends = spans(history.values)
     # Two seasons of past where a series has them to spare.
-    firsts = np.maximum(starts + np.clip((ends - starts) // 3, 1, 2 * design.periods[0]), first_origin)
+    firsts = np.maximum(starts + np.clip((ends - starts) // 3, 1, 2 * plan.periods[0]), first_origin)
     rows, origins = draw(firsts, ends, most // min(FEWEST_STEPS_A_WINDOW, history.horizon), seed)
     if not len(rows):  # a row without an answer still gives the table its columns
         rows, origins = np.array([0]), np.array([history.steps])
     width = min(most // len(rows), widest, history.horizon)
     offsets = np.random.default_rng(seed).random((len(rows), width))
     ahead = ((np.arange(width) + offsets) * history.horizon / width).astype(int)
-    return Table.join(list(design.tables(history, rows, origins, ahead)))
+    return FeatureTable.join(list(plan.tables(history, rows, origins, ahead)))

@@ -22,7 +22,7 @@ BLOCK_ENTRIES = 60_000  # covariance entries filtered together: they stay in the
 def fit_arima(history: History, context: Context, orders: Orders) -> Forecaster:
     values = history.values[history.targets]
     mean, scale = location_and_scale(values)
-    regressors = Regressors(history, context, holidays=bool(history.country))
+    regressors = Regressors(history, context)
     jobs = list(zip((values - mean) / scale, _columns(regressors, history, orders), strict=True))
     seconds = likelihood_seconds(history)
     fits = []
@@ -38,12 +38,12 @@ def _estimate(job: tuple[np.ndarray, np.ndarray], orders: Orders) -> ArimaFit:
     return Likelihood(values[span], regressors[span], orders).maximise()
 
 
-def _columns(regressors: Regressors, history: History, orders: Orders) -> list[np.ndarray]:
-    """[steps + horizon, columns] for each target. Without differencing, one more column stands for the mean."""
+def _columns(regressors: Regressors, history: History, orders: Orders) -> np.ndarray:
+    """[targets, steps + horizon, columns]. Without differencing, one more column stands for the mean."""
     tables = regressors.tables(history)
     if len(orders.differencing) > 1:
         return tables
-    return [np.column_stack([table, np.ones(len(table))]) for table in tables]
+    return np.dstack([tables, np.ones(tables.shape[:2])])
 
 
 class KalmanFilter:

@@ -13,11 +13,11 @@ from tccast.core.errors import Unsuitable
 from tccast.core.forecast import Forecast
 from tccast.core.grid import DAY, YEAR
 from tccast.core.history import History
+from tccast.core.holidays import public_holidays
 from tccast.core.model import Context, Forecaster, Input, Progress
 from tccast.core.series import spans
 from tccast.models.classical.panel import SeriesModel, normal_forecast, note_stand_ins, stand_in
 from tccast.models.classical.regressors import Regressors
-from tccast.models.features import holiday_names
 
 if TYPE_CHECKING:
     from tccast.models.classical.prophet_fit import SeriesFit
@@ -151,14 +151,16 @@ class Refitter(Forecaster):
         training = replace(training, targets=history.targets[fitted])
         served = replace(history, targets=training.targets, horizon=reach).cut(point)
         # Prophet would match only the holidays on a longer step's first day, so those steps get a count.
-        counted = bool(history.country) and (history.grid.seconds or 0) > DAY
-        regressors = Regressors(training, self.context, holidays=counted)
+        counted = (history.grid.seconds or 0) > DAY
+        regressors = Regressors(training if counted else replace(training, country=None), self.context)
         stamps, options = _stamps(served), self._options(served)
         fits = {}
         for target, table in zip(np.flatnonzero(fitted).tolist(), regressors.tables(served), strict=True):
             values, model = training.values[history.targets[target]], self.kept.get((point, target))
             switches, cycles = _seasonalities(history, values) if self.settings.found_seasons else ({}, {})
-            fits[target] = SeriesFit(values, stamps, table, regressors.names, options | switches, cycles, keep, model)
+            fits[target] = SeriesFit(
+                values, stamps, table, regressors.inputs.owners, options | switches, cycles, keep, model
+            )
         return fits
 
     def _options(self, history: History) -> dict[str, Any]:
@@ -169,7 +171,7 @@ class Refitter(Forecaster):
         }
         if history.grid.seconds is None:
             return options | {f"{name}_seasonality": False for name in BUILT_IN_DAYS}
-        if history.grid.seconds <= DAY and len(names := holiday_names(history)):
+        if history.grid.seconds <= DAY and len(names := public_holidays(history.country, history.stamps)):
             # A holiday that the fit has not met would only add an empty column.
             names = names[names.isin(names[history.stamps[0].normalize() : history.stamps[history.steps - 1]])]
             options["holidays"] = pd.DataFrame({"ds": names.index, "holiday": names.array}) if len(names) else None

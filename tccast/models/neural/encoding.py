@@ -77,41 +77,28 @@ class Encoding:
         for covariate in covariates:
             if covariate.name not in self._encoders:
                 continue
-            columns = self._encoders[covariate.name].encode(covariate, steps)
+            encoder = self._encoders[covariate.name]
+            if covariate.categories:  # one that training never saw is read as the commonest
+                familiar = np.isin(covariate.values, encoder.codes) | np.isnan(covariate.values)
+                covariate = replace(covariate, values=np.where(familiar, covariate.values, encoder.codes[0]))
+            columns = encoder.encode(covariate, steps)
             if self.joint:  # a window holds every series, so it holds every series' copy
                 columns = np.concatenate(list(columns), axis=1)[None]
             variables.append((covariate.name, columns))
         return variables
 
 
-class _Encoder:
-    """One covariate's columns. A category that training never saw is read as the commonest one."""
-
-    def __init__(self, covariate: Covariate, training_steps: int) -> None:
-        self.columns = CovariateEncoder((covariate,), training_steps)
-        if covariate.categories:
-            training = covariate.values[:, :training_steps]
-            self._seen, counts = np.unique(training[~np.isnan(training)], return_counts=True)
-            self._commonest = self._seen[counts.argmax()]
-
-    def encode(self, covariate: Covariate, steps: int) -> np.ndarray:
-        if covariate.categories:
-            familiar = np.isin(covariate.values, self._seen) | np.isnan(covariate.values)
-            covariate = replace(covariate, values=np.where(familiar, covariate.values, self._commonest))
-        return self.columns.encode((covariate,), steps)
-
-
-def _encoders(history: History, training_steps: int) -> dict[str, _Encoder]:
+def _encoders(history: History, training_steps: int) -> dict[str, CovariateEncoder]:
     """A covariate that is constant in training is left out: its weights would stay random, and act when it moves."""
     return {
-        covariate.name: _Encoder(covariate, training_steps)
+        covariate.name: CovariateEncoder(covariate, training_steps)
         for covariate in (*history.known, *history.past, *history.static)
         if varies(covariate.values[:, :training_steps].reshape(1, -1)).item()
     }
 
 
-def _columns(encoders: dict[str, _Encoder]) -> set[str]:
-    return {name for encoder in encoders.values() for name in encoder.columns.names}
+def _columns(encoders: dict[str, CovariateEncoder]) -> set[str]:
+    return {name for encoder in encoders.values() for name in encoder.names}
 
 
 def _learnable_cycles(history: History, training_steps: int) -> list[str]:

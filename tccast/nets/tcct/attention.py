@@ -87,7 +87,7 @@ class LogSparse(nn.Module):
         return output
 
 
-class SelfAttention(nn.Module):
+class CanonicalAttention(nn.Module):
     """The canonical multi-head block. Under LogSparse, queries and keys come from a causal convolution."""
 
     def __init__(self, architecture: Architecture, width: int, masked: bool) -> None:
@@ -116,7 +116,7 @@ class CSPAttention(nn.Module):
         super().__init__()
         half = architecture.width // 2
         self.convolution = Pointwise(half, half)
-        self.attention = SelfAttention(architecture, half, masked)
+        self.attention = CanonicalAttention(architecture, half, masked)
 
     def forward(self, x: Tensor, rows: int) -> Tensor:
         bypassing, attending = x.chunk(2, dim=-1)
@@ -142,7 +142,7 @@ class CrossAttention(nn.Module):
 def self_attention(architecture: Architecture, masked: bool = False) -> nn.Module:
     if architecture.csp:
         return CSPAttention(architecture, masked)
-    return SelfAttention(architecture, architecture.width, masked)
+    return CanonicalAttention(architecture, architecture.width, masked)
 
 
 def split_heads(x: Tensor, width: int, heads: int) -> list[Tensor]:

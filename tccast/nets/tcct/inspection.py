@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from tccast.nets.inputs import Inputs
-from tccast.nets.tcct.attention import SelfAttention
+from tccast.nets.tcct.attention import CanonicalAttention
 from tccast.nets.tcct.network import TcctNetwork
 
 # By the start of the name of the node that each leaves in the autograd graph.
@@ -44,7 +44,7 @@ def attention_maps(network: TcctNetwork, inputs: Inputs, size: int) -> list[Tens
         weights = mechanism.forward(q, k, members.expand(*q.shape[:2], -1, -1), steps)
         maps.append((members / members.sum(dim=0)).T @ weights)
 
-    blocks = [module for module in network.encoder.stacks[0].modules() if isinstance(module, SelfAttention)]
+    blocks = [module for module in network.encoder.stacks[0].modules() if isinstance(module, CanonicalAttention)]
     hooks = [block.mechanism.register_forward_pre_hook(record) for block in blocks]
     try:
         network(inputs)

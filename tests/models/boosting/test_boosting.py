@@ -77,6 +77,14 @@ def test_a_short_monthly_series_is_followed_above_all_that_was_seen():
     assert evaluate("lightgbm", dataset, horizon=12, origins=2, season=12)[0]["mase"] < 0.25
 
 
+def test_plain_trees_learn_a_season_and_a_covariate_but_cannot_follow_a_trend():
+    driver = np.random.default_rng(0).integers(0, 2, (1, 500)).astype(float)
+    dataset = dataset_of(seasonal_values(3, 500) + 8 * driver, covariates=(Covariate("x", "known", driver),))
+    assert mae("lightgbm_covariates", dataset, {"plain": True}) < 1.3 < 3 < mae("lightgbm", dataset, {"plain": True})
+    rising = dataset_of(seasonal_values(3, 300) + np.arange(300))
+    assert mae("lightgbm", rising) < 1.3 < 5 < mae("lightgbm", rising, {"plain": True})
+
+
 def test_squared_loss_forecasts_the_mean_of_sparse_sales_and_absolute_loss_the_median():
     dataset = dataset_of(np.random.default_rng(0).poisson(0.3, (10, 400)))
     median, mean = (

@@ -10,7 +10,7 @@ from tccast.core.grid import Grid
 from tccast.core.history import History, fill_gaps
 from tccast.models import sampling
 from tccast.models.boosting.effects import Effects
-from tccast.models.boosting.features import Design, Table
+from tccast.models.boosting.features import FeaturePlan, FeatureTable
 from tccast.models.boosting.lags import ECHO_CYCLES, Lookback, Totals
 from tccast.models.sampling import draw
 from tests.builders import seasonal_values
@@ -23,10 +23,10 @@ def history_of(values, frequency="D", season=7, **inputs):
     return History(tuple(map(str, range(len(values)))), values, np.arange(len(values)), grid, HORIZON, season, **inputs)
 
 
-def table_of(design, history, origins):
+def table_of(plan, history, origins):
     rows = np.arange(len(history.series))
     ahead = np.tile(np.arange(HORIZON), (len(rows) * len(origins), 1))
-    return Table.join(list(design.tables(history, rows.repeat(len(origins)), np.tile(origins, len(rows)), ahead)))
+    return FeatureTable.join(list(plan.tables(history, rows.repeat(len(origins)), np.tile(origins, len(rows)), ahead)))
 
 
 def columns(table):
@@ -82,18 +82,30 @@ def panel_with_covariates():
 
 def test_rows_are_the_same_bit_for_bit_without_later_steps_and_in_small_chunks(monkeypatch):
     history = panel_with_covariates()
-    design = Design.choose(history.cut(700))
-    whole = table_of(design, history, [750, 800])
+    plan = FeaturePlan.choose(history.cut(700))
+    whole = table_of(plan, history, [750, 800])
     whole = whole.take(np.flatnonzero(whole.origins == 750))
     monkeypatch.setattr(sampling, "CHUNK_CELLS", 1)
-    alone = table_of(design, history.cut(750), [750])
+    alone = table_of(plan, history.cut(750), [750])
     np.testing.assert_array_equal(whole.matrix, alone.matrix)
     np.testing.assert_array_equal(whole.base, alone.base)
 
 
+def test_the_plain_method_has_raw_lags_and_the_calendar_and_nothing_linear():
+    history = history_of(values := seasonal_values(1, 100))
+    table = table_of(FeaturePlan.choose(history, plain=True), history, [90])
+    assert not any(feature.linear for feature in table.features)
+    groups = {"latest values", "cycle of 7 steps", "level", "steps ahead", "calendar"}
+    assert {feature.group for feature in table.features} == groups
+    assert table.base == pytest.approx(values[0, :90].mean())
+    found = {name: table.base + table.scale * column for name, column in columns(table).items()}
+    assert found["latest values, 2 back"] == pytest.approx(values[0, 88])
+    assert found["cycle of 7 steps, 2 back"] == pytest.approx(values[0, 76 + np.arange(HORIZON) % 7])
+
+
 def test_known_covariates_reach_the_step_and_past_ones_the_origin():
     history = panel_with_covariates()
-    found = columns(table_of(Design.choose(history), history, [750]))
+    found = columns(table_of(FeaturePlan.choose(history), history, [750]))
     price, visits = history.known[0].values, history.past[0].values[0]
     assert found["price: at the step"] == pytest.approx(price[:, 750 : 750 + HORIZON].ravel())
     assert found["visits: latest"] == pytest.approx(visits[749])
@@ -112,8 +124,8 @@ def test_known_covariates_reach_the_step_and_past_ones_the_origin():
     ],
 )
 def test_features_follow_the_frequency_and_the_length(frequency, season, steps, periods, calendar):
-    design = Design.choose(history_of(seasonal_values(1, steps), frequency, season))
-    assert (design.periods, design.calendar) == (periods, calendar)
+    plan = FeaturePlan.choose(history_of(seasonal_values(1, steps), frequency, season))
+    assert (plan.periods, plan.calendar) == (periods, calendar)
 
 
 def test_a_real_effect_is_kept_whole_and_a_chance_one_shrinks_away():
