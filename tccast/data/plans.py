@@ -13,12 +13,13 @@ import pandas as pd
 from tccast.core.dataset import Covariate, Dataset
 from tccast.core.errors import InputError
 from tccast.core.task import Task
+from tccast.core.words import listed
 from tccast.data.options import ReadOptions
 from tccast.data.reading.cells.files import from_file
 from tccast.data.reading.cells.numbers import Numbers
 from tccast.data.reading.cells.table import Table, from_frame
-from tccast.data.reading.journal import Journal, listed
-from tccast.data.reading.layout.keys import series_keys
+from tccast.data.reading.journal import Journal, quoted
+from tccast.data.reading.layout.records import series_keys
 from tccast.data.reading.time.dates import Times
 from tccast.data.reading.time.timing import find_time, holds_dates, read_times
 from tccast.data.reading.vocabulary import SWITCH
@@ -53,7 +54,9 @@ def apply_plan(dataset: Dataset, plan: pd.DataFrame | Path | bytes, task: Task) 
     known = [covariate.name for covariate in dataset.covariates if covariate.role == "known"]
     columns = {name: column for name in known if (column := table.find(name))}
     if not columns:
-        raise InputError(f"The plan has no column for {listed(known)}. Write a table to fill in with --template.")
+        raise InputError(
+            f"The plan has no column for {listed(known, 6, quoted)}. Write a table to fill in with --template."
+        )
     ahead = _steps_ahead(table, dataset, task.horizon)
     rows = _series_rows(table, dataset, columns.values())
     inside = ahead >= 0  # a plan may well cover more than the horizon
@@ -136,8 +139,8 @@ def _series_rows(table: Table, dataset: Dataset, taken: Collection[str]) -> np.n
     # A misspelt key must not turn one store's plan into every store's.
     if len(dataset.series) > 1 and (unused := [name for name in free if name != table.find("ds")]):
         raise InputError(
-            f"The plan's column {listed(unused[:1])} is no known covariate, and names none of the series "
-            f"({listed(dataset.series, 3)}). Correct it, or remove it to give all series the same plan."
+            f"The plan's column {quoted(unused[0])} is no known covariate, and names none of the series "
+            f"({listed(dataset.series, 3, quoted)}). Correct it, or remove it to give all series the same plan."
         )
     return None
 

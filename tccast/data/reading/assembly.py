@@ -6,18 +6,17 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
-from tccast.core.dataset import Dataset
-from tccast.core.words import counted
+from tccast.core.dataset import Covariate, Dataset
+from tccast.core.words import counted, listed
 from tccast.data.options import Rule
-from tccast.data.reading import limits
-from tccast.data.reading.bins import Bins, Placement
 from tccast.data.reading.cells.table import distinct_names
-from tccast.data.reading.covariates import as_covariate, numbered, on_steps, planned
-from tccast.data.reading.errors import Ambiguous, ReadError
-from tccast.data.reading.journal import Journal, listed, quoted
+from tccast.data.reading.journal import Ambiguous, Journal, ReadError, quoted
 from tccast.data.reading.layout.records import Records
-from tccast.data.reading.logs import closures
+from tccast.data.reading.limits import check_limit
+from tccast.data.reading.logs import closures, is_open
+from tccast.data.reading.placement import Placement
 from tccast.data.reading.time.frequency import seconds
+from tccast.data.reading.time.zones import newest_first
 from tccast.data.reading.vocabulary import ADDITIVE
 
 RULES = get_args(Rule)
@@ -28,10 +27,37 @@ LEAK = (
 )
 
 
+class Bins:
+    """The bin of a [keys, steps] array that each row falls in."""
+
+    def __init__(self, records: Records, placement: Placement) -> None:
+        self.shape = (len(records.keys), len(placement.stamps))
+        self.flat = records.key.astype(np.int64) * self.shape[1] + placement.step
+        self.present = np.zeros(self.shape, bool)
+        self.present.ravel()[self.flat] = True
+        self.repeats = len(self.flat) - np.count_nonzero(self.present)
+        if self.repeats:
+            rows = np.arange(len(self.flat))[:: -1 if newest_first(placement.moments) else 1]
+            self.in_time = rows[np.argsort(placement.moments[rows], kind="stable")]
+
+    def spread(self, values: np.ndarray, rule: str | None) -> np.ndarray:
+        bins = np.full(self.present.size, np.nan)
+        if self.repeats:
+            groups = pd.Series(values[self.in_time]).groupby(self.flat[self.in_time], sort=False)
+            merged = groups.sum(min_count=1) if rule == "sum" else groups.agg(rule)
+            bins[merged.index] = merged.to_numpy()
+        else:
+            bins[self.flat] = values
+        return bins.reshape(self.shape)
+
+    def count(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        return np.bincount(self.flat[rows], minlength=self.present.size).reshape(self.shape)
+
+
 def assemble(records: Records, placement: Placement, journal: Journal) -> Dataset:
     series = tuple(distinct_names(records.series))
-    limits.check("series", len(series), "Keep some with --series or --target.")
-    limits.check("values (series times steps)", len(series) * len(placement.stamps), "Pass --series or --resample.")
+    check_limit("series", len(series), "Keep some with --series or --target.")
+    check_limit("values (series times steps)", len(series) * len(placement.stamps), "Pass --series or --resample.")
     bins = Bins(records, placement)
     rule = _rule(records, placement, bins, journal)
     absent = journal.options.absent or ("zero" if placement.is_log and rule in SUMS else "unknown")
@@ -48,20 +74,20 @@ def assemble(records: Records, placement: Placement, journal: Journal) -> Datase
         zeros[:, first:end] = _zeros(bins, placement, (first, end), journal)
         blocks[:, zeros] = 0
     _note_gaps(values[:, first:end], bins.present[:, first:end], series, absent, journal)
-    covariates = []
-    for field in records.fields:
-        steps = on_steps(field, records, bins, rule)
-        if field.role == "known" and absent == "zero":
-            plan = planned(field, steps, zeros, bins, placement)
+    on_grid = []
+    for covariate in records.covariates:
+        steps = _on_steps(covariate, records, bins, rule)
+        if covariate.role == "known" and absent == "zero":
+            plan = _planned(covariate, steps, zeros, bins, placement)
             if plan is None:
-                journal.note(LEAK, field.name)
-                field = replace(field, role="past")
+                journal.note(LEAK, covariate.name)
+                covariate = replace(covariate, role="past")
             else:
                 steps = plan
-        covariates.append(as_covariate(field, steps, len(records.targets), (first, end), journal))
-    covariates += [numbered(field, field.values[:, None]) for field in records.traits]
+        on_grid.append(_as_covariate(covariate, steps, len(records.targets), (first, end), journal))
+    on_grid += [_numbered(covariate, covariate.values[:, None]) for covariate in records.traits]
     values = np.ascontiguousarray(values[:, first:end])
-    return Dataset(series, values, placement.grid(first), tuple(covariates), keys=records.series_keys)
+    return Dataset(series, values, placement.grid(first), tuple(on_grid), keys=records.series_keys)
 
 
 def _rule(records: Records, placement: Placement, bins: Bins, journal: Journal) -> Rule | None:
@@ -82,9 +108,8 @@ def _rule(records: Records, placement: Placement, bins: Bins, journal: Journal) 
 def _duplicates(records: Records, placement: Placement, bins: Bins, resampled: bool) -> Ambiguous:
     remedy = "Say how to combine them: --duplicates sum, mean, first or last, or --duplicates count to count the rows."
     if resampled:
-        return Ambiguous(
-            f"--resample puts several values of {listed(records.targets, 3)} in one step. {remedy}", "duplicates", RULES
-        )
+        names = listed([*records.targets], 3, quoted)
+        return Ambiguous(f"--resample puts several values of {names} in one step. {remedy}", "duplicates", RULES)
     second = int(pd.Series(bins.flat).duplicated().argmax())
     first = int((bins.flat == bins.flat[second]).argmax())
     whose = f" for {quoted(records.keys.index[records.key[first]])}" if records.is_keyed else ""
@@ -109,9 +134,8 @@ def _drop_short_sums(
     """The total of a part of a period would pass for a real fall."""
     if placement.partial:
         block[:, list(placement.partial)] = np.nan
-        journal.note(
-            "Left out periods that the data covers only in part", *(f"{placement.stamp(s)}" for s in placement.partial)
-        )
+        stamps = map(placement.stamp, placement.partial)
+        journal.note("Left out periods that the data covers only in part", *map(str, stamps))
     if placement.expected is not None and absent == "unknown":
         short = (bins.count(~np.isnan(column)) < placement.expected) & ~np.isnan(block)
         if short.any():
@@ -126,13 +150,13 @@ def _extent(values: np.ndarray, records: Records, placement: Placement, journal:
     observed = np.flatnonzero(~np.isnan(np.fmax.reduce(values, axis=0)))
     if len(observed) < 2:
         raise ReadError(
-            f"{listed(records.targets, 3)} has {counted(len(observed), 'value')}, and a series needs more. "
+            f"{listed([*records.targets], 3, quoted)} has {counted(len(observed), 'value')}, and a series needs more. "
             "Check --target, --missing and --resample."
         )
     first, end = int(observed[0]), int(observed[-1]) + 1
     if first:
         journal.note(f"Trimmed {counted(first, 'step')} before the first target value.")
-    if end < values.shape[1] and not any(field.role == "known" for field in records.fields):
+    if end < values.shape[1] and not any(covariate.role == "known" for covariate in records.covariates):
         journal.note(f"Trimmed {counted(values.shape[1] - end, 'step')} after the last target value.")
     return first, end
 
@@ -142,7 +166,7 @@ def _zeros(bins: Bins, placement: Placement, extent: tuple[int, int], journal: J
     kept = slice(*extent)
     zeros = (np.logical_or.accumulate(bins.present, axis=1) & ~bins.present)[:, kept]
     if journal.options.absent is None and placement.frequency and zeros.any():
-        closed = closures(bins.count(slice(None))[:, kept], seconds(placement.frequency))
+        closed = closures(bins.count()[:, kept], seconds(placement.frequency))
         if (closed := closed & zeros).any():
             since = placement.stamp(extent[0] + closed.any(axis=0).argmax())
             journal.note(
@@ -165,3 +189,85 @@ def _note_gaps(values: np.ndarray, present: np.ndarray, series: tuple[str, ...],
         journal.note(f"Left {counted(count, 'cell')} without a value as gaps.")
     if len(blank := np.flatnonzero(empty.all(axis=1))):
         journal.note("Series without any value", *(series[row] for row in blank))
+
+
+def _on_steps(covariate: Covariate, records: Records, bins: Bins, rule: Rule | None) -> np.ndarray:
+    """[keys, steps], or [keys, 1] if static."""
+    if covariate.role == "static":
+        values = np.full((len(records.keys), 1), np.nan)
+        seen = ~np.isnan(covariate.values)
+        values[records.key[seen], 0] = covariate.values[seen]
+        return values
+    if rule in ("first", "last"):
+        return bins.spread(covariate.values, rule)
+    if covariate.categories[:1] == ("",):  # a flag is on if any row of the step has it
+        return bins.spread(covariate.values, "max")
+    return bins.spread(covariate.values, "last" if covariate.categories else "mean")
+
+
+def _planned(
+    covariate: Covariate, values: np.ndarray, zeros: np.ndarray, bins: Bins, placement: Placement
+) -> np.ndarray | None:
+    """A known covariate that also covers the `zeros`, which have no row. None if it would give them away.
+
+    A gap, a repeated value or a mean of the rows all show whether a step had sales. A plan does not: it is the same on
+    all rows of a step, and another series' row or the calendar gives it for the steps that have none.
+    """
+    low, high = (bins.spread(covariate.values, extreme) for extreme in ("min", "max"))
+    fixed = np.fmin.reduce(low, axis=1, keepdims=True)
+    if _same(fixed, np.fmax.reduce(high, axis=1, keepdims=True)):
+        return np.broadcast_to(fixed, values.shape)
+    if placement.is_log and not _same(low, high):
+        return None
+    traded, shared = bins.present.any(axis=0), np.fmin.reduce(values)
+    if np.median(bins.present.sum(axis=0)[traded]) > 1 and _same(shared, np.fmax.reduce(values)):
+        values = np.broadcast_to(shared, values.shape)
+    holes = zeros & np.isnan(values)
+    steps = holes.any(axis=0)
+    if placement.frequency:
+        steps &= is_open(placement.stamps, placement.stamps[traded], placement.frequency)
+    return None if steps.any() else np.where(holes, pd.DataFrame(values.T).ffill().to_numpy().T, values)
+
+
+def _same(one: np.ndarray, other: np.ndarray) -> bool:
+    return np.array_equal(one, other, equal_nan=True)
+
+
+def _as_covariate(
+    covariate: Covariate, values: np.ndarray, targets: int, extent: tuple[int, int], journal: Journal
+) -> Covariate:
+    """From a row of `values` for each key to one for each series, or to one that all share."""
+    first, end = extent
+    if covariate.role == "known":
+        ahead = int(np.flatnonzero(~np.isnan(values[:, end:]).all(axis=0)).max(initial=-1)) + 1
+        if ahead:
+            journal.note(f"Kept {counted(ahead, 'step')} after the last target value as the future of", covariate.name)
+        end += ahead
+    if covariate.role != "static":
+        values = values[:, first:end]
+        if all(_same(row, values[0]) for row in values):
+            return _numbered(covariate, values[:1].copy())
+    return _numbered(covariate, np.tile(values, (targets, 1)))
+
+
+def _numbered(covariate: Covariate, values: np.ndarray) -> Covariate:
+    """Categories get their codes in order of first appearance in time."""
+    if not covariate.categories:
+        return replace(covariate, values=values)
+    codes, found = pd.factorize(values.T.ravel())
+    renumbered = np.where(codes < 0, np.nan, codes).reshape(values.shape[::-1]).T
+    categories = tuple(covariate.categories[int(code)] for code in found)
+    return Covariate(covariate.name, covariate.role, np.ascontiguousarray(renumbered), categories)
+
+
+def without_idle_covariates(dataset: Dataset, journal: Journal) -> Dataset:
+    """A model can learn nothing from a covariate that has no two values in the history."""
+    kept = []
+    for covariate in dataset.covariates:
+        history = covariate.values[:, : dataset.steps]
+        low, high = np.fmin.reduce(history, None), np.fmax.reduce(history, None)
+        if low < high:
+            kept.append(covariate)
+        else:
+            journal.note(f"Left out covariates that are {'empty' if np.isnan(low) else 'constant'}", covariate.name)
+    return replace(dataset, covariates=tuple(kept))

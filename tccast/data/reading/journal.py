@@ -1,12 +1,14 @@
-"""The record of one reading: what was asked, what was guessed and what was done."""
+"""The record of one reading: what was asked, guessed and done, and why it failed."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from tccast.core import words
+from tccast.core.errors import InputError
+from tccast.core.words import listed
 from tccast.data.options import ReadOptions
 
 
@@ -16,22 +18,24 @@ class Journal:
     guesses: dict[str, Any] = field(default_factory=dict)
     sheets: tuple[str, ...] = ()
     codes: dict[float, np.ndarray] = field(default_factory=dict)  # for missing, with the rows that held each
-    _notes: dict[str, list[str]] = field(default_factory=dict)
+    _notes: dict[str, dict[str, None]] = field(default_factory=dict)
 
     def settle(self, **guesses: Any) -> None:
         self.guesses |= guesses
 
     def note(self, sentence: str, *subjects: str) -> None:
         """Notes with the same sentence merge and list their subjects, so that a wide table gives few of them."""
-        self._notes.setdefault(sentence, []).extend(subjects)
+        self._notes.setdefault(sentence, {}).update(dict.fromkeys(subjects))
 
     def note_rows(self, sentence: str, rows: np.ndarray) -> None:
         if len(rows):
-            self.note(f"{sentence}: {'rows' if len(rows) > 1 else 'row'} {words.listed(rows, 4)}.")
+            self.note(f"{sentence}: {'rows' if len(rows) > 1 else 'row'} {listed(rows, 4)}.")
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return tuple(f"{text}: {listed(subjects)}." if subjects else text for text, subjects in self._notes.items())
+        return tuple(
+            f"{text}: {listed([*names], 6, quoted)}." if names else text for text, names in self._notes.items()
+        )
 
     @property
     def settled(self) -> ReadOptions:
@@ -43,6 +47,22 @@ def quoted(text: object) -> str:
     return f"'{shown}'" if len(shown) <= 80 else f"'{shown[:77]}...'"
 
 
-def listed(names: Iterable[object], most: int = 6) -> str:
-    """Quoted, and each only once."""
-    return words.listed(list(dict.fromkeys(names)), most, quoted)
+class ReadError(InputError):
+    """A file cannot be read. What was found before the failure is attached."""
+
+    columns: tuple[str, ...] = ()
+    sheets: tuple[str, ...] = ()
+    preview: pd.DataFrame | None = None
+
+
+class Ambiguous(ReadError):
+    """The file can be read in several ways. Setting the field `option` of ReadOptions to a choice settles it."""
+
+    def __init__(self, message: str, option: str = "", choices: Iterable[object] = ()) -> None:
+        super().__init__(message)
+        self.option, self.choices = option, tuple(choices)
+
+
+def no_time(message: str) -> Ambiguous:
+    """A time column that cannot be used leaves one way out."""
+    return Ambiguous(f"{message}, or number the rows with --layout untimed.", "layout", ("untimed",))

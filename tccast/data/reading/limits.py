@@ -1,6 +1,6 @@
 """How much is read. Each limit is checked before the memory for it is taken."""
 
-from tccast.data.reading.errors import ReadError
+from tccast.data.reading.journal import ReadError
 
 LIMITS = {
     "bytes in a file": 2_000_000_000,
@@ -15,12 +15,12 @@ LIMITS = {
 }
 
 
-def check(limit: str, count: float, remedy: str = "Save a part of the data and read that.") -> None:
+def check_limit(limit: str, count: float, remedy: str = "Save a part of the data and read that.") -> None:
     if count > LIMITS[limit]:
         raise ReadError(f"The data is over the limit of {LIMITS[limit]:,} {limit}, with {int(count):,}. {remedy}")
 
 
 def check_table(rows: int, columns: int) -> None:
-    check("rows", rows)
-    check("columns", columns)
-    check("cells", rows * columns)
+    check_limit("rows", rows)
+    check_limit("columns", columns)
+    check_limit("cells", rows * columns)

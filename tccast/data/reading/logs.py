@@ -8,14 +8,14 @@ from tccast.data.reading.layout.records import Records
 from tccast.data.reading.time.frequency import gaps, seconds, ticks
 from tccast.data.reading.vocabulary import SOLD
 
-WEEK = 7 * DAY
-SHORTEST_CLOSURE = 8 * WEEK
+WEEK_SECONDS = 7 * DAY
+SHORTEST_CLOSURE = 8 * WEEK_SECONDS
 MOST_SLOTS = 7 * 96
 
 
 def week_slots(stamps: pd.DatetimeIndex, seen: pd.DatetimeIndex, frequency: str) -> np.ndarray:
     """Each stamp's step within the week. All share one slot unless `seen` is long enough to show a weekly pattern."""
-    count = WEEK / seconds(frequency)
+    count = WEEK_SECONDS / seconds(frequency)
     if count % 1 or count > MOST_SLOTS or seen[-1] - seen[0] < pd.Timedelta(weeks=2):
         return np.zeros(len(stamps), int)
     return np.round((stamps - seen[0]).total_seconds().to_numpy() / seconds(frequency)).astype(int) % int(count)

@@ -1,27 +1,48 @@
-"""Which step of a regular grid each row belongs to."""
+"""Which step of a regular grid each row belongs to, as the rows come or once they are resampled."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from tccast.core.grid import DAY
+from tccast.core.grid import DAY, Grid
 from tccast.core.words import counted
-from tccast.data.reading import limits
-from tccast.data.reading.bins import Placement
-from tccast.data.reading.errors import Ambiguous, ReadError
-from tccast.data.reading.journal import Journal
+from tccast.data.reading.journal import Ambiguous, Journal, ReadError, no_time
 from tccast.data.reading.layout.records import Records
-from tccast.data.reading.logs import omits_zeros
-from tccast.data.reading.resampling import resampled
+from tccast.data.reading.limits import check_limit
+from tccast.data.reading.logs import is_open, omits_zeros, ordinary_silence, week_slots
 from tccast.data.reading.time.frequency import (
     WEEKDAYS,
     gaps,
     infer,
     parse_frequency,
+    period_starts,
+    seconds,
     snapped,
     ticks,
 )
+from tccast.data.reading.time.zones import COMMON, is_skipped
+
+
+@dataclass(frozen=True)
+class Placement:
+    step: np.ndarray  # for each row
+    stamps: pd.Index  # for each step; in UTC if there is a zone
+    moments: np.ndarray  # for each row, before any rounding
+    frequency: str | None = None
+    zone: str | None = None
+    is_log: bool = False  # whether a row is an event, so that a step without one had none
+    adds_up: bool = False  # whether the rows of a step are known to be parts of its value
+    expected: np.ndarray | None = None  # [keys, steps]: how many rows of regular data make a whole resampled step
+    partial: tuple[int, ...] = ()  # the first or last step, if the data covers only a part of it
+
+    def grid(self, first: int) -> Grid:
+        if self.frequency is None:
+            return Grid(start=int(self.stamps[first]))
+        return Grid(start=self.stamp(first).isoformat(), frequency=self.frequency, timezone=self.zone)
+
+    def stamp(self, step: int) -> pd.Timestamp:
+        return self.stamps[step].tz_localize("UTC").tz_convert(self.zone) if self.zone else self.stamps[step]
 
 
 def place(records: Records, journal: Journal) -> Placement:
@@ -40,7 +61,7 @@ def place(records: Records, journal: Journal) -> Placement:
     if frequency and frequency.endswith("W"):
         frequency += f"-{WEEKDAYS[np.bincount(stamps.day_of_week).argmax()]}"
     if options.resample:
-        return resampled(records, stamps, codes, frequency, journal)
+        return _resampled(records, stamps, codes, frequency, journal)
     has_orders = records.lists_events or omits_zeros(records, stamps, codes, frequency)
     if frequency is None and (has_orders or options.absent or options.duplicates) and stamps.is_normalized:
         frequency = "D"
@@ -72,13 +93,9 @@ def _numbered(numbers: np.ndarray, journal: Journal) -> Placement:
     exact = (found - found[0]) / stride
     steps = np.round(exact).astype(np.int64)
     if np.abs(exact - steps).max() > 0.25 or np.median(apart) > 3 * stride:
-        raise Ambiguous(
-            "The numbers in the time column are not evenly spaced. Name another column with --time, give "
-            "--date-format if they are dates, or number the rows with --layout untimed.",
-            "layout",
-            ("untimed",),
-        )
-    limits.check("steps", steps[-1] + 1, "Correct a stray number in the time column.")
+        remedy = "Name another column with --time, give --date-format if they are dates"
+        raise no_time(f"The numbers in the time column are not evenly spaced. {remedy}")
+    check_limit("steps", steps[-1] + 1, "Correct a stray number in the time column.")
     start = int(found[0]) if whole and stride == 1 else 0
     if stride != 1:
         journal.note(f"Numbered the steps from 0. They start at {found[0]:g} and are {stride:g} apart.")
@@ -130,3 +147,56 @@ def _refuse_stray(stamps: pd.DatetimeIndex, codes: np.ndarray, rows: np.ndarray)
                 f"{stamps[end]} in row {rows[(codes == end % len(stamps)).argmax()]} lies far from all other times. "
                 "Correct it, or confirm it by passing --frequency."
             )
+
+
+def _resampled(
+    records: Records, stamps: pd.DatetimeIndex, codes: np.ndarray, source: str | None, journal: Journal
+) -> Placement:
+    """Each step is named after the start of its period."""
+    frequency = parse_frequency(journal.options.resample or "", "resample")
+    frequency = frequency + "-MON" if frequency.endswith("W") else frequency.replace("ME", "MS")
+    if frequency.lstrip("0123456789")[:2] in ("QE", "YE"):
+        raise ReadError("--resample names periods by their start. Use Q or Y, or an anchor such as YS-APR.")
+    starts = period_starts(stamps, frequency)
+    if source and seconds(source) > 1.1 * seconds(frequency) and len(stamps) > 10:
+        raise ReadError(f"--resample {frequency} is finer than the data, whose step is {source}. Choose a longer one.")
+    is_log = (
+        source is None
+        or records.lists_events
+        or len(records.repeats[0]) > 0.05 * len(codes)
+        or (seconds(source) < DAY and (gaps(stamps) == seconds(source)).mean() < 0.7)
+        or omits_zeros(records, stamps, codes, source)
+    )
+    journal.note(f"Resampled to {Grid(frequency=frequency).label} steps, each named after its start (--resample).")
+    steps = (starts.searchsorted(stamps, "right") - 1)[codes]
+    placement = Placement(steps, starts[:-1], records.times.wall, frequency, records.times.zone, is_log, adds_up=True)
+    fine = "D" if source is None or (is_log and seconds(source) <= DAY) else source
+    if seconds(fine) >= seconds(frequency) or (fine[0] == "W" and frequency[0] != "W"):
+        return placement
+    # The finer steps that the periods would hold if the data ran on in both directions.
+    seen = snapped(stamps, fine) if seconds(fine) >= DAY else stamps
+    before = pd.date_range(end=seen[0], periods=int(seconds(frequency) / seconds(fine) * 1.2) + 2, freq=fine)
+    whole = ticks(before[0], starts[-1], fine)
+    whole = whole[(whole >= starts[0]) & (whole < starts[-1]) & is_open(whole, seen, fine)]
+    places = np.unique(whole.searchsorted(seen))
+    silences = np.diff(places[places < len(whole) / 2]) - 1  # early ones, so that scored rows do not decide
+    allowed = ordinary_silence(silences, len(whole) // (len(starts) - 1)) if is_log else 0
+    uncovered = {0: places[0], len(starts) - 2: np.count_nonzero(whole > seen[-1])}
+    placement = replace(placement, partial=tuple(step for step, count in uncovered.items() if count > allowed))
+    if is_log:
+        return placement
+    if seconds(fine) < DAY and not placement.zone:
+        whole = whole.difference(_skipped(whole.difference(seen), pd.Timedelta(seconds=seconds(fine))))
+    slots = week_slots(whole, seen, fine)
+    per_slot = np.zeros((slots.max() + 1, len(starts) - 1))
+    np.add.at(per_slot, (slots, starts.searchsorted(whole, "right") - 1), 1)
+    opens = np.zeros((len(records.keys), len(per_slot)), bool)
+    opens[records.key, week_slots(seen, seen, fine)[codes]] = True
+    opens[np.bincount(records.key, minlength=len(opens)) < 2 * opens.sum(axis=1)] = True  # too new to show its week
+    return replace(placement, expected=opens @ per_slot)
+
+
+def _skipped(absent: pd.DatetimeIndex, step: pd.Timedelta) -> pd.DatetimeIndex:
+    """The times that are absent because the clocks went forward, whether stamps name the start or the end of a step."""
+    skips = [is_skipped(times, zone) for zone in COMMON for times in (absent, absent - step)]
+    return absent[np.any(skips, axis=0)]

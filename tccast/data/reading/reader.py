@@ -6,24 +6,20 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
-from tccast.core import words
 from tccast.core.dataset import About, Dataset
 from tccast.core.errors import InputError
+from tccast.core.words import listed
 from tccast.data.options import ReadOptions
-from tccast.data.reading.assembly import assemble
+from tccast.data.reading.assembly import assemble, without_idle_covariates
 from tccast.data.reading.cells.files import from_file
 from tccast.data.reading.cells.table import from_frame
-from tccast.data.reading.covariates import without_idle_covariates
-from tccast.data.reading.errors import ReadError
-from tccast.data.reading.journal import Journal, quoted
+from tccast.data.reading.journal import Journal, ReadError, quoted
 from tccast.data.reading.layout.across import from_across
 from tccast.data.reading.layout.down import from_down
-from tccast.data.reading.layout.layouts import find_layout, unfolded
-from tccast.data.reading.layout.neighbours import first_table
+from tccast.data.reading.layout.layouts import find_layout, first_table, unfolded
 from tccast.data.reading.placement import place
-from tccast.data.reading.surplus import without_copies, without_placeholders
+from tccast.data.reading.surplus import without_copies, without_placeholders, without_totals
 from tccast.data.reading.time.zones import on_timeline
-from tccast.data.reading.totals import without_totals
 
 
 @dataclass(frozen=True)
@@ -84,5 +80,5 @@ def _with_holidays(dataset: Dataset, journal: Journal) -> Dataset:
     years = range(dataset.stamps[0].year, dataset.stamps[-1].year + 1)
     covered = {day.year for day in holidays.country_holidays(country, years=years)}
     if lacking := [year for year in years if year not in covered]:
-        journal.note(f"No public holidays of {country} are known for {words.listed(lacking, 4)} (--country).")
+        journal.note(f"No public holidays of {country} are known for {listed(lacking, 4)} (--country).")
     return replace(dataset, country=country) if covered else dataset

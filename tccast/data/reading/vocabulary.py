@@ -14,7 +14,7 @@ def folded(text: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def words(name: str) -> str:
+def plain_name(name: str) -> str:
     """'OrderDate (UTC)' and 'order_date' both give 'order date'."""
     bare = re.sub(r"(?<=.)[(\[].*", "", name)
     return " ".join(re.findall(r"[^\W_]+", folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", bare))))
@@ -27,10 +27,10 @@ class Names:
         self.pattern = rf"\b(?:{pattern})\b"
 
     def equal(self, name: str) -> bool:
-        return bool(re.fullmatch(self.pattern, words(name)))
+        return bool(re.fullmatch(self.pattern, plain_name(name)))
 
     def within(self, name: str) -> bool:
-        return bool(re.search(self.pattern, words(name)))
+        return bool(re.search(self.pattern, plain_name(name)))
 
 
 _PARTS = {
@@ -122,7 +122,7 @@ _WEEKDAYS = (
     "monday tuesday wednesday thursday friday saturday sunday montag dienstag mittwoch donnerstag freitag samstag "
     "sonntag lundi mardi mercredi jeudi vendredi samedi dimanche lunes martes miercoles jueves viernes sabado domingo"
 )
-WEEKDAYS = {name[:length] for name in _WEEKDAYS.split() for length in (2, 3, 4, 5, len(name))}
+WEEKDAY_WORDS = {name[:length] for name in _WEEKDAYS.split() for length in (2, 3, 4, 5, len(name))}
 
 
 @lru_cache(maxsize=4096)

@@ -1,12 +1,11 @@
 """The ways in which one text can name a day or a longer period."""
 
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from datetime import date, timedelta
 from functools import lru_cache
 
-from tccast.data.reading.vocabulary import WEEKDAYS, folded, month_number
+from tccast.data.reading.vocabulary import WEEKDAY_WORDS, folded, month_number
 
 PERIOD_WORDS = {"q": "Q", "qtr": "Q", "quarter": "Q", "quartal": "Q", "t": "Q", "trimestre": "Q", "k": "Q", "kw": "W"}
 PERIOD_WORDS |= {"w": "W", "wk": "W", "week": "W", "m": "M", "mm": "M", "h": "H", "s": "H", "jj": "Y"}
@@ -31,6 +30,7 @@ WEEK = 7
 # Where a period starts, and roughly how many days it lasts. Only a whole column tells where its weeks start, so a
 # week is given as the day that lies its number of days after 1 January.
 Day = tuple[date, int]
+Forms = dict[str, Day | None]  # by order of digits
 
 
 def is_date(text: str) -> bool:
@@ -71,45 +71,36 @@ def day_readings(text: str) -> dict[str, Day]:
     if not 0 < len(numbers) <= 3 or re.search(r'^[-+(<]|[%$€£#=;|\t"]|^[^a-z]*,[^a-z]*$|,(?!\d{4}$)\d', text):
         return {}
     months = [month for word in words if (month := month_number(word))]
-    others = [word for word in words if not month_number(word) and word not in FILLERS and word not in WEEKDAYS]
+    others = [word for word in words if not month_number(word) and word not in FILLERS and word not in WEEKDAY_WORDS]
     if months:
         forms = {} if others else _with_month(numbers, months[-1])
     elif others:
         forms = _with_letter(numbers, PERIOD_WORDS[others[0]]) if len(others) == 1 and others[0] in PERIOD_WORDS else {}
     else:
         forms = _all_digits(numbers)
-    readings = {}
-    for order, form in forms.items():
-        with suppress(ValueError, OverflowError):
-            readings[order] = form()
-    return readings
-
-
-Forms = dict[str, Callable[[], Day]]
+    return {order: day for order, day in forms.items() if day}
 
 
 def _year(digits: str) -> int:
+    """0, which no date can have, unless the digits can be a year."""
     if len(digits) == 2:
         return int(digits) + (2000 if int(digits) < 50 else 1900)
-    if len(digits) != 4 or not 1000 <= int(digits) <= 2500:
-        raise ValueError(digits)
-    return int(digits)
+    return int(digits) if len(digits) == 4 and 1000 <= int(digits) <= 2500 else 0
 
 
-def _day(year: str, month: str | int, day: str | int = 1, span: int = 1) -> Callable[[], Day]:
-    return lambda: (date(_year(year), int(month), int(day)), span)
+def _day(year: str, month: str | int, day: str | int = 1, span: int = 1, later: int = 0) -> Day | None:
+    try:
+        return date(_year(year), int(month), int(day)) + timedelta(later), span
+    except (ValueError, OverflowError):
+        return None
 
 
-def _week(year: str, week: str, day: str = "") -> Callable[[], Day]:
-    if day:
-        return lambda: (date.fromisocalendar(_year(year), int(week), int(day)), 1)
-    return lambda: (_year_and_week(_year(year), int(week)), WEEK)
-
-
-def _year_and_week(year: int, week: int) -> date:
-    if week > 54:
-        raise ValueError(week)
-    return date(year, 1, 1) + timedelta(days=week)
+def _week(year: str, week: str, day: str = "") -> Day | None:
+    if not day:
+        return _day(year, 1, span=WEEK, later=int(week)) if int(week) <= 54 else None
+    with suppress(ValueError, OverflowError):
+        return date.fromisocalendar(_year(year), int(week), int(day)), 1
+    return None
 
 
 def _with_month(numbers: list[str], month: int) -> Forms:
@@ -147,7 +138,7 @@ def _all_digits(numbers: list[str]) -> Forms:
             padded = first.zfill(8)
             return _all_digits([padded[:2], padded[2:4], padded[4:]]) | {"ymd": _day(first[:4], first[4:6], first[6:])}
         case [4, 3] if 1 <= int(numbers[1]) <= 366:
-            return {ANY: lambda: (date(_year(first), 1, 1) + timedelta(int(numbers[1]) - 1), 1)}
+            return {ANY: _day(first, 1, later=int(numbers[1]) - 1)}
         case [4, 1 | 2 | 4]:
             fiscal = str(int(first) + 1).endswith(numbers[1]) and len(numbers[1]) > 1
             forms = {"ym": _day(first, numbers[1], span=30), "yw": _week(first, numbers[1])}

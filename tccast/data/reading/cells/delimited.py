@@ -14,11 +14,10 @@ import pyarrow.compute as pc
 from charset_normalizer import from_bytes
 from pyarrow import csv as arrow_csv
 
-from tccast.data.reading import limits
 from tccast.data.reading.cells.header import HEAD_ROWS, Header, find_header, kind, padded
 from tccast.data.reading.cells.table import Table
-from tccast.data.reading.errors import Ambiguous, ReadError
-from tccast.data.reading.journal import Journal, quoted
+from tccast.data.reading.journal import Ambiguous, Journal, ReadError, quoted
+from tccast.data.reading.limits import check_limit, check_table
 from tccast.data.reading.vocabulary import TIME
 
 DELIMITERS = {"tab": "\t", ";": ";", "|": "|", ",": ",", "space": " "}
@@ -35,8 +34,8 @@ def from_text(data: bytes, journal: Journal) -> Table:
     delimiter = _delimiter(data, journal)
     try:
         head, ends = _head(data, delimiter)
-        limits.check_table(data.count(b"\n") or data.count(b"\r"), 1)
-        limits.check("columns", max(map(len, head), default=0))
+        check_table(data.count(b"\n") or data.count(b"\r"), 1)
+        check_limit("columns", max(map(len, head), default=0))
         header = find_header(head, journal)
         header, width = _fitted(header, head[header.body :])
         body = memoryview(data)[ends[header.body] :]
@@ -185,7 +184,7 @@ def _squared(
     writer = csv.writer(text)
     for number, row in enumerate(_split(_lines(body), delimiter), first_row):
         if len(row) != width:
-            limits.check("cells", (number - first_row) * width)
+            check_limit("cells", (number - first_row) * width)
             if "".join(row[width:]).strip(", \t") or (delimiter == " " and any(row) and len(row) < width):
                 faults[number] = f"has {len(row)} cells where the table has {width}"
             elif len(row) < width and sum(map(bool, row)) > 1:

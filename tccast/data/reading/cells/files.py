@@ -21,12 +21,12 @@ import pyarrow.parquet as pq
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from tccast.core.errors import unknown
-from tccast.data.reading import limits
+from tccast.core.words import listed
 from tccast.data.reading.cells.delimited import from_text
 from tccast.data.reading.cells.header import HEAD_ROWS, find_header, kind
 from tccast.data.reading.cells.table import Table, cell_text, from_cells, from_frame
-from tccast.data.reading.errors import ReadError
-from tccast.data.reading.journal import Journal, listed, quoted
+from tccast.data.reading.journal import Journal, ReadError, quoted
+from tccast.data.reading.limits import check_limit, check_table
 from tccast.data.reading.vocabulary import SIDE_SHEET
 
 STREAMS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
@@ -44,7 +44,7 @@ _STDERR = threading.Lock()  # two threads that both redirected it could leave it
 def from_file(path: Path, journal: Journal) -> Table:
     if not path.is_file():
         raise ReadError(f"{quoted(path)} is not a file. Name a CSV, Excel or Parquet file.")
-    limits.check("bytes in a file", path.stat().st_size)
+    check_limit("bytes in a file", path.stat().st_size)
     try:
         data = _unpacked(path.read_bytes(), journal)
         if data.startswith(b"PAR1"):
@@ -67,7 +67,7 @@ def _unpacked(data: bytes, journal: Journal) -> bytes:
             # A stream does not declare its size, so it is measured before it is kept.
             with opener(io.BytesIO(data)) as stream:
                 while stream.read(2**22):
-                    limits.check("unpacked bytes", stream.tell())
+                    check_limit("unpacked bytes", stream.tell())
                 stream.seek(0)
                 return bytes(stream.read())
     return _member(data, journal) if data.startswith((b"PK\x03\x04", b"PK\x05\x06")) else data
@@ -83,7 +83,7 @@ def _member(data: bytes, journal: Journal) -> bytes:
     chosen = max(files, key=lambda file: file.file_size)
     if len(files) > 1:
         chosen = archive.getinfo(_choose([file.filename for file in files], lambda: chosen.filename, "file", journal))
-    limits.check("unpacked bytes", chosen.file_size)
+    check_limit("unpacked bytes", chosen.file_size)
     try:
         with archive.open(chosen) as member:
             return member.read(chosen.file_size)
@@ -100,15 +100,15 @@ def _choose(names: list[str], guess: Callable[[], str], noun: str, journal: Jour
         journal.settle(sheet=name)
     if name not in names:
         raise unknown("--sheet", name, names)
-    if len(names) > 1:
-        journal.note(f"Read the {noun} {quoted(name)}, not {listed(n for n in names if n != name)} (--sheet).")
+    if others := [other for other in names if other != name]:
+        journal.note(f"Read the {noun} {quoted(name)}, not {listed(others, 6, quoted)} (--sheet).")
     return name
 
 
 def _from_parquet(data: bytes) -> Table:
     metadata = pq.read_metadata(pa.BufferReader(data))
-    limits.check_table(metadata.num_rows, metadata.num_columns)
-    limits.check("unpacked bytes", sum(metadata.row_group(i).total_byte_size for i in range(metadata.num_row_groups)))
+    check_table(metadata.num_rows, metadata.num_columns)
+    check_limit("unpacked bytes", sum(metadata.row_group(i).total_byte_size for i in range(metadata.num_row_groups)))
     return from_frame(pq.ParquetFile(pa.BufferReader(data)).read().to_pandas(date_as_object=False))
 
 
@@ -137,7 +137,7 @@ def _from_workbook(data: bytes, journal: Journal) -> Table:
         rows = cells(_choose(names, fullest, "sheet", journal))
     header = find_header([[cell_text(cell) for cell in row] for row in rows[:HEAD_ROWS]], journal)
     body = rows[header.body :]
-    limits.check_table(len(body), len(rows[0]))
+    check_table(len(body), len(rows[0]))
     columns = map(from_cells, zip(*body, strict=True))
     return Table(dict(zip(header.named(len(rows[0])), columns, strict=True)), np.arange(len(body)) + header.body + 1)
 
@@ -168,10 +168,10 @@ def _data_cells(rows: list[list[Any]]) -> int:
 
 def _check_workbook(archive: zipfile.ZipFile) -> None:
     """A sheet is loaded as a full rectangle, so one stray cell in a far corner would take all the memory."""
-    limits.check("unpacked bytes in a workbook", sum(file.file_size for file in archive.infolist()), "Save it as CSV.")
+    check_limit("unpacked bytes in a workbook", sum(file.file_size for file in archive.infolist()), "Save it as CSV.")
     for name in archive.namelist():
         with archive.open(name) as part:
             corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', part.read(4096))
         if corner:
             columns = sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1]))
-            limits.check("cells", columns * int(corner[2]), "Delete the cells outside the table.")
+            check_limit("cells", columns * int(corner[2]), "Delete the cells outside the table.")

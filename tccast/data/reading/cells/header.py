@@ -9,8 +9,7 @@ from tccast.core.words import counted
 from tccast.data.reading.cells.days import is_date, period_label
 from tccast.data.reading.cells.numbers import is_marker, is_number
 from tccast.data.reading.cells.table import distinct_names, tidy
-from tccast.data.reading.errors import ReadError
-from tccast.data.reading.journal import Journal, listed
+from tccast.data.reading.journal import Journal, ReadError
 from tccast.data.reading.vocabulary import TIME, month_number
 
 HEAD_ROWS = 300
@@ -61,7 +60,7 @@ def find_header(rows: Rows, journal: Journal) -> Header:
     if above:
         journal.note(f"Skipped {counted(above, 'row')} of titles and comments above the table (--header-row).")
     if row >= 0 and (below := [next(filter(None, r)) for r in rows[row + 1 : header.body] if any(r)]):
-        journal.note(f"Took {counted(len(below), 'row')} under the header as description, not data: {listed(below)}.")
+        journal.note(f"Took {counted(len(below), 'row')} under the header as description, not data", *below)
     return header
 
 
@@ -104,9 +103,7 @@ class _Shape:
                 break
             cells, below = self.rows[row], self.rows[following]
             # In a row of data, the time has another time beneath it.
-            continues = any(
-                pair == ("date", "date") for pair in zip(self.kinds[row], self.kinds[following], strict=True)
-            )
+            continues = ("date", "date") in zip(self.kinds[row], self.kinds[following], strict=True)
             continues |= bool(period_label(cells[0]) and period_label(below[0]))
             is_labelled = row == filled[0] and kind(below[0]) == "text"  # then its values only look like years
             if not continues and _lists_periods(cells) and (is_labelled or not _lists_periods(below)):
@@ -126,18 +123,14 @@ class _Shape:
         block = max((row for row in range(worded[-1]) if not any(self.rows[row])), default=-1)
         worded = [row for row in worded if row > block]
         fullest = [row for row in worded if self._filled(row) >= 0.8 * max(map(self._filled, worded))]
-        timed = [
-            row for row in fullest if TIME.equal(self.rows[row][self.anchor] if self.kinds[row][self.anchor] else "")
-        ]
-        return timed[0] if timed else max(fullest, key=self._filled)
+        return next(filter(self._names_time, fullest), max(fullest, key=self._filled))
 
     def body_after(self, header: int) -> int:
         """Units and other descriptions can stand between the names and the data."""
         for row in range(header + 1, len(self.rows)):
             kinds = self.kinds[row]
-            described = (
-                bool(self.dated) and kinds[self.anchor] == "text" and not re.match(r"\d", self.rows[row][self.anchor])
-            )
+            is_word = kinds[self.anchor] == "text" and not re.match(r"\d", self.rows[row][self.anchor])
+            described = bool(self.dated) and is_word
             described |= all(re.fullmatch(r"\d+[sdn]", cell) for cell in self.rows[row])  # column types, as in 5s 20d
             holds_data = {"number", "date"} & set(kinds) or (set(kinds) == {"marker"} and not self.dated)
             if holds_data and not described:
@@ -153,8 +146,10 @@ class _Shape:
 
     def _is_worded(self, row: int) -> bool:
         kinds = [self.kinds[row][place] for place in self.typed]
-        named = self.kinds[row][self.anchor] == "text" and TIME.equal(self.rows[row][self.anchor])
-        return "date" not in kinds and (named or kinds.count("text") > kinds.count("number"))
+        return "date" not in kinds and (self._names_time(row) or kinds.count("text") > kinds.count("number"))
+
+    def _names_time(self, row: int) -> bool:
+        return self.kinds[row][self.anchor] == "text" and TIME.equal(self.rows[row][self.anchor])
 
 
 def _is_typed(kinds: list[str], row: list[str]) -> bool:

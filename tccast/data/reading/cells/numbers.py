@@ -1,6 +1,7 @@
-"""From cells to numbers, however they are spelled."""
+"""From cells to numbers, however they are spelled, without the codes that stand for 'missing'."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,9 +10,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tccast.core.words import listed
 from tccast.data.reading.cells.table import Table, captured, encode, is_text
-from tccast.data.reading.errors import Ambiguous
-from tccast.data.reading.journal import Journal, listed, quoted
+from tccast.data.reading.journal import Ambiguous, Journal, quoted
 
 # These patterns are written for both Python's engine and Arrow's.
 MARKER = (
@@ -32,12 +33,28 @@ SPELLINGS = {
 }
 # 2024-Q2, 2024M3 and 15 Jan are not numbers with a unit.
 PERIOD = r"(?i)-[a-z]|[km]\d| ?(q|[hstw]\d|[ap]m|jan|feb|mar|apr|ma[yi]|ju[nl]|aug|sep|o[ck]t|nov|de[cz])"
+BARE = r"[-+]?\d+([.,]\d+)?([eE][-+]?\d+)?"
 STORED = r"\d\.\d{17}e[-+]\d+"  # a workbook's true number in a column of text
 SCALES = {"k": 1e3, "K": 1e3, "M": 1e6, "Mio": 1e6, "mn": 1e6, "B": 1e9, "bn": 1e9, "Mrd": 1e9, "T": 1e12}
 SIGNS = {0x2212: "-", 0x2013: "-", 0x2019: "'"}
 LEDGERS = ({"DR": -1, "CR": 1}, {"Dr": -1, "Cr": 1}, {"S": -1, "H": 1})  # debit and credit
 ACCOUNTING_ZERO = rf"{_CURRENCY} *-|- *{_CURRENCY}"
 JUDGED_CELLS = 2000
+
+NINES = [
+    sign * float("9" * whole + "." + "9" * decimals)
+    for sign in (-1, 1)
+    for whole in range(10)
+    for decimals in range(5)
+    if whole + decimals >= (2 if sign < 0 else 3) and (sign < 0 or whole > 1)
+]
+# These are ordinary numbers too, so a target is questioned only when one comes three times.
+SMALL = (-1, -9)
+OTHERS = [*SMALL, -32767, -32768, 32767, 65535]
+OTHERS += [-digit * 10**zeros for digit in range(1, 10) for zeros in range(2, 7)]
+OTHERS += [-int(digit * length) for digit in "78" for length in range(3, 7)]
+CODES = np.array(NINES + OTHERS)
+FOUND = "Read {:g} as a code for missing (--sentinels) in"
 
 
 def is_marker(text: str) -> bool:
@@ -50,6 +67,12 @@ def is_number(text: str) -> bool:
         return False
     digits = re.sub("[ ']", "", parts["digits"])
     return any(re.fullmatch(spelling, digits) for spelling in SPELLINGS.values())
+
+
+def bare_numbers(texts: Iterable[str]) -> np.ndarray:
+    """Times and codes have no unit and no thousands, so any mark is a decimal mark. NaN for any other text."""
+    cells = pd.Series(texts, dtype=str)
+    return cells.where(cells.str.fullmatch(BARE)).str.replace(",", ".").astype(float).to_numpy()
 
 
 @dataclass(frozen=True)
@@ -73,14 +96,11 @@ class Numbers:
 
     def parsed(self, name: str) -> Parsed:
         if name not in self._parsed:
-            self._parsed[name] = self._parse(self.table.columns[name])
+            self._parsed[name] = self.parse(self.table.columns[name])
         return self._parsed[name]
 
     def forget(self, name: str) -> None:
         del self._parsed[name]
-
-    def has_number(self, name: str) -> np.ndarray:
-        return ~np.isnan(self._parse(self.table.columns[name]).values)
 
     def is_numeric(self, name: str) -> bool:
         return self.parsed(name).is_numeric
@@ -107,7 +127,11 @@ class Numbers:
                 "missing",
                 parsed.unread[:5],
             )
-        unread = [f"Read cells that are not numbers ({listed(parsed.unread, 3)}) as gaps in"] if parsed.unread else []
+        unread = (
+            [f"Read cells that are not numbers ({listed(parsed.unread, 3, quoted)}) as gaps in"]
+            if parsed.unread
+            else []
+        )
         for remark in (*parsed.remarks, *unread):
             self.journal.note(remark, name)
         if parsed.mark:
@@ -115,7 +139,7 @@ class Numbers:
             self.journal.settle(decimal=parsed.mark if len(self._marks) == 1 else self.options.decimal)
         return parsed.values
 
-    def _parse(self, cells: pa.ChunkedArray) -> Parsed:
+    def parse(self, cells: pa.ChunkedArray) -> Parsed:
         if not is_text(cells):
             if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
                 return Parsed(cells.cast(pa.float64(), safe=False).to_numpy())
@@ -156,7 +180,7 @@ class Numbers:
         unread = np.isnan(values) & ~missing
         counts = np.bincount(codes, minlength=len(labels))
         if markers := [text for text in texts[missing] if text]:
-            remarks.append(f"Read {listed(markers, 3)} as a gap in")
+            remarks.append(f"Read {listed(markers, 3, quoted)} as a gap in")
         if mark == "comma" or digits.str.contains(",", regex=False).any():
             example = "1.234,5" if mark == "comma" else "1,234.5"
             remarks.append(f"Read numbers with a decimal {mark}, as in {example} (--decimal), in")
@@ -276,3 +300,79 @@ def _affixes(frames: pd.Series) -> tuple[np.ndarray, list[str]]:
         if not is_stray:
             remarks.append(f"Dropped the unit {quoted(usual)} and kept the numbers as written in")
     return factors[codes], list(dict.fromkeys(remarks))
+
+
+def without_codes(values: np.ndarray, when: np.ndarray, name: str, journal: Journal, strict: bool) -> np.ndarray:
+    """The declared codes become gaps, and so do the suspected ones: if `strict`, only once the user confirms them."""
+    options = journal.options
+    for code in bare_numbers([text.strip().rstrip(".") for text in options.missing]) if options.missing else ():
+        values = _gapped(values, values == code, f"Read {code:g} as a gap (--missing) in", name, journal)
+    values = _gapped(values, np.isinf(values), "Read infinite values as gaps in", name, journal)
+    for code in _suspects(values, when, 3 if strict else 1):
+        if strict and options.sentinels is None:
+            raise Ambiguous(
+                f"{quoted(name)} holds {code:g} in {int((values == code).sum()):,} of its rows, apart from its "
+                "other values, which looks like a code for missing. Pass --sentinels gap if it is one, or "
+                "--sentinels keep if it is a real value.",
+                "sentinels",
+                ("gap", "keep"),
+            )
+        if options.sentinels == "keep":
+            journal.note(f"Kept {code:g} as a value (--sentinels) in", name)
+        else:
+            journal.settle(sentinels="gap")
+            journal.codes[code] = journal.codes.get(code, False) | (values == code)
+            values = _gapped(values, values == code, FOUND.format(code), name, journal)
+    return values
+
+
+def without_shared_codes(values: np.ndarray, name: str, journal: Journal) -> np.ndarray:
+    """A code of one column is a code in another too, if it comes on the same rows or stands apart there."""
+    for code, rows in journal.codes.items():
+        if code in SMALL or not (hits := values == code).any():
+            continue
+        rest = values[~hits & ~np.isnan(values)]
+        if not len(rest) or rows[hits].all() or _stands_apart(code, hits.sum(), rest):
+            values = _gapped(values, hits, FOUND.format(code), name, journal)
+    return values
+
+
+def _gapped(values: np.ndarray, hits: np.ndarray, remark: str, name: str, journal: Journal) -> np.ndarray:
+    if not hits.any():
+        return values
+    journal.note(remark, name)
+    return np.where(hits, np.nan, values)
+
+
+def _suspects(values: np.ndarray, when: np.ndarray, repeats: int) -> list[float]:
+    """Codes that stand apart from the other values. One that is not all nines must come `repeats` times.
+
+    Each is compared with the first half of the data, or with all up to its appearance if that is later. So where
+    one appearance is enough, the rows that are scored cannot change how the earlier ones are read.
+    """
+    possible = CODES[(np.fmin.reduce(values, None) <= CODES) & (np.fmax.reduce(values, None) >= CODES)]
+    found = np.unique(values[np.isin(values, possible)])
+    if not len(found):
+        return []
+    half, when = when.min() + (when.max() - when.min()) / 2, np.broadcast_to(when, values.shape)
+    ordinary = ~np.isnan(values) & ~np.isin(values, np.intersect1d(found, NINES))
+    suspects = []
+    for code in found:
+        hits, needed = values == code, 1 if code in NINES else repeats
+        if np.count_nonzero(hits) < needed:
+            continue
+        shown = np.sort(when[hits])[needed - 1]
+        early = when <= max(half, shown)
+        rest = values[early & ordinary & ~hits]
+        if len(rest) < 3:
+            rest = values[ordinary & ~hits]
+        if len(rest) >= 3 and _stands_apart(code, int((hits & early).sum()), rest):
+            suspects.append(float(code))
+    return suspects
+
+
+def _stands_apart(code: float, count: int, rest: np.ndarray) -> bool:
+    low, high = rest.min(), rest.max()
+    if code in SMALL:  # a return of one item is a real -1 among small counts
+        return bool(0 <= low < high and count > (rest <= 1 - code).sum())
+    return bool(code < 0 <= low or max(low - code, code - high) > high - low > 0)

@@ -14,8 +14,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tccast.core.errors import unknown
-from tccast.data.reading import limits
-from tccast.data.reading.errors import ReadError
+from tccast.data.reading.journal import ReadError
+from tccast.data.reading.limits import check_table
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 50, 200
 
@@ -44,6 +44,12 @@ class Table:
         if name not in self._encoded:
             self._encoded[name] = encode(self.columns[name])
         return self._encoded[name]
+
+    def codes(self, name: str) -> np.ndarray:
+        return self.encoded(name)[0]
+
+    def labels(self, name: str) -> pd.Index:
+        return self.encoded(name)[1]
 
     def sample(self, name: str, count: int = 40) -> list[str]:
         """The filled ones among some cells from all over a column, as text."""
@@ -110,12 +116,17 @@ def encode(cells: pa.ChunkedArray) -> tuple[np.ndarray, pd.Index]:
     return merged.astype(np.int32)[codes], names
 
 
-def combined(codes: list[np.ndarray]) -> np.ndarray:
+def combined(*codes: np.ndarray) -> np.ndarray:
     """One code for each combination, numbered in order of appearance."""
     together = codes[0]
     for more in codes[1:]:
         together = pd.factorize(together.astype(np.int64) * (int(more.max()) + 1) + more)[0]
     return together
+
+
+def combinations(*codes: np.ndarray) -> int:
+    """How many different combinations the rows have."""
+    return int(combined(*codes).max()) + 1
 
 
 def as_labels(cells: pa.ChunkedArray) -> pd.Series:
@@ -148,7 +159,7 @@ def distinct_names(names: Sequence[str]) -> list[str]:
 
 
 def from_frame(frame: pd.DataFrame) -> Table:
-    limits.check_table(*frame.shape)
+    check_table(*frame.shape)
     columns = list(frame.items())
     index = frame.index
     counts_rows = pd.api.types.is_integer_dtype(index) and not 1800 <= index.min() < index.max() <= 2100

@@ -9,23 +9,12 @@ import pyarrow as pa
 
 from tccast.data.options import ReadOptions
 from tccast.data.reading.cells.header import padded
-from tccast.data.reading.cells.numbers import Numbers
-from tccast.data.reading.cells.sentinels import without_codes
-from tccast.data.reading.cells.table import (
-    PREVIEW_COLUMNS,
-    PREVIEW_ROWS,
-    Table,
-    combined,
-    distinct_names,
-    encode,
-    is_text,
-)
-from tccast.data.reading.errors import ReadError
-from tccast.data.reading.journal import Journal, quoted
-from tccast.data.reading.layout.keys import series_keys, wanted_rows
+from tccast.data.reading.cells.numbers import Numbers, without_codes
+from tccast.data.reading.cells.table import PREVIEW_COLUMNS, PREVIEW_ROWS, Table, combinations, distinct_names, is_text
+from tccast.data.reading.journal import Journal, ReadError, quoted
 from tccast.data.reading.layout.layouts import period_columns
-from tccast.data.reading.layout.records import Records
-from tccast.data.reading.layout.roles import field_of, is_trait
+from tccast.data.reading.layout.records import Records, series_keys, wanted_rows
+from tccast.data.reading.layout.roles import is_trait, read_covariate
 from tccast.data.reading.time.dates import Times, parse_dates
 from tccast.data.reading.time.timing import timed_rows
 from tccast.data.reading.vocabulary import KEY, PLACE, UNNAMED
@@ -34,9 +23,7 @@ from tccast.data.reading.vocabulary import KEY, PLACE, UNNAMED
 def from_across(table: Table, journal: Journal) -> Records:
     options = journal.options
     if options.known or options.past:
-        raise ReadError(
-            "With time across the columns, each row is a series: --known and --past have no column to name."
-        )
+        raise ReadError("With time across the columns, each row is a series. Leave out --known and --past.")
     ignored = table.named(options.ignore, "ignore")
     periods = {name: label for name, label in period_columns(table).items() if name not in ignored}
     if len(periods) < 2:
@@ -48,7 +35,7 @@ def from_across(table: Table, journal: Journal) -> Records:
     ids = table.named(options.id, "id") or _ids(table, labels)
     wanted = [name for name in (*options.series, *options.target) if name != "value"]
     if wanted:
-        table = table.take(wanted_rows(table, wanted, ids, labels, "series"))
+        table = table.take(wanted_rows(table, wanted, ids, labels))
     keys = _keys(table, ids)
     names = list(keys.index)
     numbers = Numbers(table, journal)
@@ -72,7 +59,7 @@ def from_across(table: Table, journal: Journal) -> Records:
         keys=pd.DataFrame(index=[""]),
         targets=dict(zip(names, values.T, strict=True)),
         preview=shown,
-        traits=tuple(field_of(numbers, name, "static", np.zeros(1)) for name in static),
+        traits=tuple(read_covariate(numbers, name, "static", np.zeros(1)) for name in static),
         target_keys=keys,
     )
 
@@ -96,7 +83,7 @@ def _with_split_keys(table: Table, periods: dict[str, str]) -> Table:
     if first in periods or not re.fullmatch(r"\w+(,\w+)*\\\w+", first):
         return table
     names = first.split("\\")[0].split(",")
-    codes, labels = encode(table.columns[first])
+    codes, labels = table.encoded(first)
     cells = zip(*(padded(label.split(","), len(names)) for label in labels), strict=True)
     keys = {name: pa.chunked_array([column]).take(codes) for name, column in zip(names, cells, strict=True)}
     return Table(keys | {name: table.columns[name] for name in list(table.columns)[1:]}, table.rows, table.faults)
@@ -119,10 +106,10 @@ def _data_rows(table: Table, periods: dict[str, str], labels: list[str], journal
         if valued.all():
             return table
         if table.columns[name].null_count < len(table):
-            valued |= numbers.has_number(name)
+            valued |= ~np.isnan(numbers.parse(table.columns[name]).values)
     if not valued.any():
         raise ReadError("The columns named after periods hold no numbers. Check --header-row and --layout.")
-    filled = sum((table.encoded(name)[1] != "")[table.encoded(name)[0]].astype(int) for name in labels)
+    filled = sum((table.labels(name) != "")[table.codes(name)].astype(int) for name in labels)
     inside = np.maximum.accumulate(valued) & np.maximum.accumulate(valued[::-1])[::-1]
     kept = valued | (inside & (filled >= max(2, np.median(np.broadcast_to(filled, len(table))[valued]))))
     journal.note_rows("Skipped rows without values", table.rows[~kept])
@@ -138,15 +125,15 @@ def _ids(table: Table, labels: list[str]) -> tuple[str, ...]:
     names = worded + [n for n in labels if n not in worded and KEY.within(n) and not PLACE.equal(n)]
 
     def count(chosen: list[str]) -> int:
-        return int(combined([table.encoded(name)[0] for name in chosen]).max()) + 1 if chosen else 0
+        return combinations(*map(table.codes, chosen)) if chosen else 0
 
     most = count(names)
     for name in names:
-        if count([name]) == most and "" not in table.encoded(name)[1]:
+        if count([name]) == most and "" not in table.labels(name):
             return (name,)
     for name in reversed(list(names)):
         others = [other for other in names if other != name]
-        if count(others) == most and any("" not in table.encoded(other)[1] for other in others):
+        if count(others) == most and any("" not in table.labels(other) for other in others):
             names.remove(name)
     return tuple(names)
 

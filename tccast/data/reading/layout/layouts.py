@@ -1,19 +1,21 @@
-"""Tables with time in the header."""
+"""How a sheet is laid out: where the time runs, and which other tables stand on it."""
 
 import re
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from tccast.core.words import listed
 from tccast.data.options import Layout
 from tccast.data.reading.cells.days import period_label
 from tccast.data.reading.cells.header import kind
-from tccast.data.reading.cells.table import Table, as_text, distinct_names, is_text
-from tccast.data.reading.errors import ReadError
-from tccast.data.reading.journal import Journal
+from tccast.data.reading.cells.table import Table, as_text, distinct_names, is_text, tidy
+from tccast.data.reading.journal import Ambiguous, Journal, ReadError, quoted
 from tccast.data.reading.time.parts import QUARTER
 from tccast.data.reading.time.timing import SEARCHED_COLUMNS, holds_dates
-from tccast.data.reading.vocabulary import KEY, PARTS, TIME, month_number
+from tccast.data.reading.vocabulary import KEY, PARTS, TIME, UNNAMED, month_number
 
 # What a grid's header can list: the spelling of one cell, and how many make a grid.
 CYCLES = {
@@ -67,11 +69,9 @@ def period_columns(table: Table, guessing: bool = False) -> dict[str, str]:
         in_order = (np.diff([int(step) for step in steps.values()]) == 1).all()
         if len(steps) < 12 or not keyed or not in_order or len(set(table.sample(first))) < len(table.sample(first)):
             return {}
-    return {
-        name: step
-        for place, (name, step) in enumerate(steps.items())
-        if place or "text" not in map(kind, table.sample(name))
-    }
+    if steps and "text" in map(kind, table.sample(first := next(iter(steps)))):
+        del steps[first]
+    return steps
 
 
 def _cycle(table: Table) -> tuple[str | None, dict[str, str]]:
@@ -117,25 +117,63 @@ def unfolded(table: Table, journal: Journal) -> Table:
     if len({cells.type for cells in blocks}) > 1:
         blocks = [cells.cast(pa.string()) if is_text(cells) else as_text(cells.to_pylist()) for cells in blocks]
     values = pa.chunked_array([chunk for cells in blocks for chunk in cells.chunks]).take(turns * len(table) + rows)
-    columns = [
-        *(table.columns[name].take(rows) for name in kept),
-        pa.chunked_array([[*cycle.values()]]).take(turns),
-        values,
-    ]
+    parts = pa.chunked_array([[*cycle.values()]]).take(turns)
+    columns = [*(table.columns[name].take(rows) for name in kept), parts, values]
     if part == "year":
         kept[0] = "month" if any(map(month_number, table.sample(kept[0]))) else "quarter"
     elif part in ("month", "quarter") and not any(map(PARTS["year"].equal, kept)):
         kept[0] = "year"
     journal.note(f"Read the table as a grid with one column for each {part} (--layout).")
-    return Table(
-        dict(zip(distinct_names([*kept, part, "value"]), columns, strict=True)), table.rows[rows], table.faults
-    )
+    names = distinct_names([*kept, part, "value"])
+    return Table(dict(zip(names, columns, strict=True)), table.rows[rows], table.faults)
 
 
 def _describes(table: Table, name: str, journal: Journal) -> bool:
-    return (
-        name in journal.options.id
-        or TIME.equal(name)
-        or KEY.within(name)
-        or "text" in map(kind, table.sample(name, 5)[:2])
-    )
+    is_named = name in journal.options.id or TIME.equal(name) or KEY.within(name)
+    return is_named or "text" in map(kind, table.sample(name, 5)[:2])
+
+
+def beside(table: Table, time: tuple[str, ...], journal: Journal) -> tuple[tuple[str, ...], list[str]]:
+    """The time of the table that is meant, and the columns of the tables and notes next to it."""
+    if len(time) != 1:
+        return time, []
+    options, names, cells = journal.options, list(table.columns), table.columns
+    spaced = {after for name, after in pairwise(names) if UNNAMED.equal(name) and cells[name].null_count == len(table)}
+    twin = re.escape(re.sub(r"( \(\d+\)|\.\d+)$", "", time[0])) + r"( \(\d+\)|\.\d+)?"
+    starts = [
+        place
+        for place, name in enumerate(names[:-1])
+        if name == time[0] or ((name in spaced or re.fullmatch(twin, name)) and holds_dates(table, name))
+    ]
+    blocks = {names[start]: names[start:end] for start, end in pairwise([*starts, len(names)]) if end != start + 1}
+    named = {*options.target, *options.known, *options.past, *options.static, *options.id}
+    if time[0] not in blocks or all(cells[name].equals(cells[time[0]]) for name in blocks):
+        notes = next((names[place:] for place, name in enumerate(names) if name in spaced and name != time[0]), [])
+        is_sparse = all(5 * cells[name].null_count > 4 * len(table) for name in notes)
+        return time, [name for name in notes if is_sparse and name not in named and name not in time]
+    meant = [name for name, block in blocks.items() if {*named, *options.time} & set(block)]
+    if not meant or not all(cells[name].equals(cells[meant[0]]) for name in meant):
+        raise Ambiguous(
+            f"Tables with dates of their own stand side by side ({listed([*blocks], 6, quoted)}). Choose one with "
+            "--time or --target, and name no column of the others.",
+            "time",
+            blocks,
+        )
+    others = [block for name, block in blocks.items() if not cells[name].equals(cells[meant[0]])]
+    return (meant[0],), [name for block in others for name in block]
+
+
+def first_table(table: Table, journal: Journal) -> Table:
+    """The rows above a second header that names other columns. A repeated header only joins two downloads."""
+    names = list(table.columns)
+    place = next((place for place, name in enumerate(names[:3]) if TIME.equal(name)), None)
+    if place is None or not is_text(table.columns[names[place]]):
+        return table
+    for position in np.flatnonzero(pc.equal(table.columns[names[place]], names[place]).fill_null(False))[:1000]:
+        cells = [tidy(cell) for cell in table.line(int(position))]
+        pairs = [(cell, name) for cell, name in zip(cells, names, strict=True) if cell and not UNNAMED.equal(name)]
+        if position > 1 and all(kind(cell) == "text" for cell, _ in pairs) and any(a not in b for a, b in pairs):
+            other = listed([cell for cell in cells if cell], 6, quoted)
+            journal.note(f"Left out another table, of {other}, from row {table.rows[position]} on.")
+            return table.take(np.arange(position))
+    return table

@@ -5,12 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from tccast.core.dataset import Role
-from tccast.data.reading.cells.numbers import Numbers, is_marker
-from tccast.data.reading.cells.sentinels import without_codes
-from tccast.data.reading.errors import ReadError
-from tccast.data.reading.journal import listed, quoted
-from tccast.data.reading.layout.records import Field
+from tccast.core.dataset import Covariate, Role
+from tccast.data.reading.cells.numbers import Numbers, is_marker, without_codes
+from tccast.data.reading.journal import quoted
 from tccast.data.reading.time.timing import holds_dates
 from tccast.data.reading.vocabulary import (
     CALENDAR,
@@ -24,12 +21,11 @@ from tccast.data.reading.vocabulary import (
     SWITCH,
     UNNAMED,
     VALUES,
-    words,
+    plain_name,
 )
 
 MOST_CATEGORIES = 200
 TICKS = ("x", "*")
-SHARED = ({"id", "static"}, {"time", "known"}, {"time", "past"})  # the roles that one column can combine
 
 
 def unusable(numbers: Numbers, name: str) -> str | None:
@@ -44,7 +40,7 @@ def unusable(numbers: Numbers, name: str) -> str | None:
     if (ROW_NUMBER.equal(name) or UNNAMED.equal(name)) and not (values % 1 != 0).any():
         # A saved pandas index has no name, and need not count up once rows were filtered or sorted.
         has_header = numbers.journal.guesses.get("header_row") != 0
-        is_index = has_header and words(name) in ("column 1", "unnamed 0", "index level 0")
+        is_index = has_header and plain_name(name) in ("column 1", "unnamed 0", "index level 0")
         if is_index or np.count_nonzero(np.abs(np.diff(values)) == 1) > 0.8 * (len(values) - 1):
             return "row numbers"
     if (KEY.within(name) or ORDER_NUMBER.equal(name)) and not (values % 1 > 0).any() and not UNNAMED.equal(name):
@@ -96,7 +92,7 @@ def is_ticked(numbers: Numbers, name: str) -> bool:
     """Whether a column holds x, * or nothing. Among numbers, these mark a missing value."""
     if not numbers.is_empty(name):
         return False
-    labels = set(numbers.table.encoded(name)[1].str.lower()) - set(map(str.lower, numbers.options.missing))
+    labels = set(numbers.table.labels(name).str.lower()) - set(map(str.lower, numbers.options.missing))
     return not labels.isdisjoint(TICKS) and len(labels) > 1
 
 
@@ -122,7 +118,9 @@ def _blank_is_off(numbers: Numbers, name: str, values: np.ndarray) -> bool:
     return bool(is_cut or (share < 0.8 and (len(levels) == 1 or is_percent or SWITCH.within(name))))
 
 
-def field_of(numbers: Numbers, name: str, role: Role, when: np.ndarray, history: np.ndarray | None = None) -> Field:
+def read_covariate(
+    numbers: Numbers, name: str, role: Role, when: np.ndarray, history: np.ndarray | None = None
+) -> Covariate:
     """`history` marks the rows that have a target value. Where those leave cells blank, a blank can mean 'off'."""
     journal, may_be_flag = numbers.journal, history is not None and role != "static"
     if _holds_numbers(numbers, name):
@@ -131,7 +129,7 @@ def field_of(numbers: Numbers, name: str, role: Role, when: np.ndarray, history:
         if may_be_flag and _blank_is_off(numbers, name, cells[history]):
             journal.note("Read blank cells as 0 in", name)
             values = np.where(np.isnan(cells), 0, values)
-        return Field(name, role, values)
+        return Covariate(name, role, values)
     codes, labels = numbers.table.encoded(name)
     # 'None' and 'NA' are real categories as often as not.
     blank = np.array([is_marker(label) and not label.isalpha() and label not in TICKS for label in labels])
@@ -141,15 +139,15 @@ def field_of(numbers: Numbers, name: str, role: Role, when: np.ndarray, history:
         journal.note("Read blank cells as 'none' in", name)
         places = np.ones(len(labels)) if spellings == 1 else np.arange(len(labels)) + 1.0
         categories = ("", *(labels[~blank & ~missing] if spellings == 1 else labels))
-        return Field(name, role, np.where(missing, np.nan, np.where(blank, 0, places))[codes], categories)
-    return Field(name, role, np.where(blank | missing, np.nan, np.arange(len(labels)))[codes], tuple(labels))
+        return Covariate(name, role, np.where(missing, np.nan, np.where(blank, 0, places))[codes], categories)
+    return Covariate(name, role, np.where(blank | missing, np.nan, np.arange(len(labels)))[codes], tuple(labels))
 
 
 def is_trait(numbers: Numbers, name: str, series: int) -> bool:
     """Whether a column with one value a series says something that the series' names do not."""
     if numbers.is_numeric(name):
         return PLACE.equal(name) and series > 1
-    return 1 < len(numbers.table.encoded(name)[1]) <= series / 2 and not REMARK.within(name)
+    return 1 < len(numbers.table.labels(name)) <= series / 2 and not REMARK.within(name)
 
 
 def is_constant(values: np.ndarray, key: np.ndarray) -> bool:
@@ -160,34 +158,21 @@ def is_constant(values: np.ndarray, key: np.ndarray) -> bool:
     return bool((values == one[key])[seen].all())
 
 
-def guess_field(numbers: Numbers, name: str, key: np.ndarray, when: np.ndarray, history: np.ndarray) -> Field | str:
+def guess_covariate(
+    numbers: Numbers, name: str, key: np.ndarray, when: np.ndarray, history: np.ndarray
+) -> Covariate | str:
     """A column as a covariate, or why it is none."""
     numeric = _holds_numbers(numbers, name)
     if numeric and numbers.parsed(name).doubt:
         return "numbers with an unclear decimal mark (--decimal)"
-    values = numbers.parsed(name).values if numeric else numbers.table.encoded(name)[0].astype(float)
+    values = numbers.parsed(name).values if numeric else numbers.table.codes(name).astype(float)
     if np.fmin.reduce(values) == np.fmax.reduce(values) and not np.isnan(values).any():
         return "constant columns"
     # A value that is filled in only late, as a static covariate, would be known from the start.
     if key.max() > 0 and is_constant(np.nan_to_num(values, nan=np.inf), key):
-        if numeric or len(numbers.table.encoded(name)[1]) <= max(2, key.max()):
-            return field_of(numbers, name, "static", when)
+        if numeric or len(numbers.table.labels(name)) <= max(2, key.max()):
+            return read_covariate(numbers, name, "static", when)
         return "other names of the series"
     if not numeric and len(pd.unique(values)) > min(MOST_CATEGORIES, len(values) / 2):
         return "free text"
-    return field_of(numbers, name, "past", when, history)
-
-
-def refuse_overlap(roles: dict[str, tuple[str, ...]]) -> None:
-    seen: dict[str, str] = {}
-    for role, names in roles.items():
-        for name in names:
-            if seen.setdefault(name, role) != role and {seen[name], role} not in SHARED:
-                raise ReadError(f"{quoted(name)} is named by both --{seen[name]} and --{role}. Keep one of them.")
-
-
-def no_target(columns: Sequence[str]) -> ReadError:
-    return ReadError(
-        f"No column of numbers to forecast was found among {listed(columns, 12)}. Name one with --target, check "
-        "--header-row and --delimiter, or count the rows of each day with --duplicates count."
-    )
+    return read_covariate(numbers, name, "past", when, history)

@@ -8,18 +8,25 @@ from typing import Self
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import ArrayLike
 
 from tccast.data.reading.cells.days import ANY, CLOCK, REWRITES, WEEK, Day, day_readings, day_text, is_date
+from tccast.data.reading.cells.numbers import bare_numbers
 from tccast.data.reading.cells.table import as_labels, captured, encode
-from tccast.data.reading.errors import Ambiguous, ReadError
-from tccast.data.reading.journal import Journal, quoted
+from tccast.data.reading.journal import Ambiguous, Journal, ReadError, no_time, quoted
 from tccast.data.reading.time.frequency import regularity
-from tccast.data.reading.time.weeks import week_starts
 from tccast.data.reading.vocabulary import DATE, PARTS, folded
 
 STAMP = "datetime64[us]"
+EPOCH_UNITS = {"": 1, "milli": 1e3, "micro": 1e6, "nano": 1e9}
 ZONES = {"z": 0, "utc": 0, "gmt": 0, "bst": 1, "cet": 1, "cest": 2, "mez": 1, "mesz": 2, "eet": 2, "eest": 3}
 ZONES |= {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
+CLOCK_REWRITES = {
+    r"^(\d\d?)[.:](\d\d)\.": r"\1:\2:",
+    r"^(\d\d?)\.(\d\d)": r"\1:\2",
+    r"^1 day, 0": "24",
+    r"^(\d\d?)( ?[ap]m|h| - \d\d?)$": r"\1:00\2",
+}
 # How each reading of the digits is described. Of those that fit equally well, the first is taken.
 ORDERS = {
     "fiscal": "years that span two calendar years",
@@ -89,9 +96,7 @@ def _unswapped(times: Times, name: str, journal: Journal) -> Times:
         return times
     codes, found = pd.factorize(times.wall.astype("datetime64[D]").view(np.int64))
     days = pd.DatetimeIndex(found.astype("datetime64[D]")).as_unit("us")
-    months = (days.year - 1970) * 12 + days.day - 1
-    swapped = np.asarray(months, float).astype("timedelta64[M]") + np.datetime64(0, "M")
-    swapped = np.where(days.day <= 12, swapped + np.asarray(days.month - 1, float).astype("timedelta64[D]"), days)
+    swapped = np.where(days.day <= 12, dates_of(days.year, month=days.day, day=days.month), days)
 
     def turns(stamps: np.ndarray) -> int:
         steps = np.diff(stamps[~np.isnat(stamps)].view(np.int64))
@@ -111,13 +116,10 @@ def _unswapped(times: Times, name: str, journal: Journal) -> Times:
 
 def time_of_day(texts: pd.Series) -> np.ndarray:
     """'18:30', '18.30.00' or '6 pm' as the time since midnight. A date before it, as workbooks add, is dropped."""
-    texts = (
-        texts.str.lower()
-        .str.replace(r"^(\d\d?)\.(\d\d)", r"\1:\2", regex=True)
-        .str.replace(r"^1 day, 0", "24", regex=True)
-    )
-    texts = texts.str.replace(r"^(\d\d?:\d\d)\.", r"\1:", regex=True)
-    parts = captured(texts.str.replace(r"^(\d\d?)( ?[ap]m|h| - \d\d?)$", r"\1:00\2", regex=True), CLOCK)
+    texts = texts.str.lower()
+    for pattern, replacement in CLOCK_REWRITES.items():
+        texts = texts.str.replace(pattern, replacement, regex=True)
+    parts = captured(texts, CLOCK)
     return np.where(parts["hour"] == "", np.timedelta64("NaT"), _since_midnight(parts))
 
 
@@ -137,10 +139,10 @@ def _from_format(texts: pd.Series, form: str) -> Times:
 
 def _from_numbers(texts: pd.Series, name: str, journal: Journal) -> Times | None:
     """Epochs, spreadsheet serials, fractions of years and step numbers. Years and 20240131 are read as text."""
-    numeric = texts.str.fullmatch(r"-?\d+([.,]\d+)?([eE][-+]?\d+)?")
+    numbers = bare_numbers(texts)
+    numeric = ~np.isnan(numbers)
     if 2 * numeric.sum() <= texts.str.contains(r"\d").sum():
         return None
-    numbers = texts.where(numeric).str.replace(",", ".").astype(float).to_numpy()
     low, high, whole = np.nanmin(numbers), np.nanmax(numbers), not (numbers % 1 > 0).any()
     if whole and texts[numeric].str.fullmatch(r"(1[5-9]|2[01])\d\d(\d\d){0,5}|\d{3,4}(19|20)\d\d|\d{6}").all():
         probe = texts[numeric].iloc[:: max(1, int(numeric.sum()) // 200)]
@@ -148,34 +150,25 @@ def _from_numbers(texts: pd.Series, name: str, journal: Journal) -> Times | None
             return None
     if low >= 1500 and high < 2200 and not whole:
         return _from_years(numbers, name, journal)
-    if (
-        low >= 10_000
-        and high < 80_000
-        and (DATE.within(name) or PARTS["day"].equal(name) or PARTS["month"].equal(name))
-    ):
+    names_days = DATE.within(name) or PARTS["day"].equal(name) or PARTS["month"].equal(name)
+    if names_days and low >= 10_000 and high < 80_000:
         journal.note(f"Read {quoted(name)} as spreadsheet day numbers, counted from 30 December 1899.")
         return Times(np.datetime64("1899-12-30", "us") + _duration(np.round(numbers * 86_400)))
     if high >= 1e8:
-        unit, scale = next(
-            pair
-            for pair in (("", 1), ("milli", 1e3), ("micro", 1e6), ("nano", 1e9))
-            if high / pair[1] < 1e10 or pair[1] == 1e9
-        )
+        unit = next((unit for unit, scale in EPOCH_UNITS.items() if high / scale < 1e10), "nano")
         journal.note(f"Read {quoted(name)} as {unit}seconds since 1970, in UTC.")
-        wall = np.datetime64(0, "us") + _duration(np.round(numbers / scale, 3))
+        wall = np.datetime64(0, "us") + _duration(np.round(numbers / EPOCH_UNITS[unit], 3))
         return Times(wall, np.zeros(len(wall), "timedelta64[us]"))
     return Times(numbers)
 
 
 def _from_years(numbers: np.ndarray, name: str, journal: Journal) -> Times:
     """2020.042 is mid-January, but some publishers write January as 2020.01."""
-    years, hundredths = np.floor(numbers), np.round(numbers % 1 * 100, 6)
-    if np.isin(hundredths[~np.isnan(numbers)], np.arange(1, 13)).all():
-        months = years * 12 + hundredths - 1
-    else:
-        months = np.floor(numbers * 12 + 0.1)
+    months = np.round(numbers % 1 * 100, 6)
+    if not np.isin(months[~np.isnan(numbers)], np.arange(1, 13)).all():
+        months = np.floor(numbers % 1 * 12 + 0.1) + 1
     journal.note(f"Read {quoted(name)} as years, with the month in the fraction.")
-    return Times((np.datetime64(0, "M") + (months - 1970 * 12).astype("timedelta64[M]")).astype(STAMP))
+    return Times(dates_of(np.floor(numbers), months).astype(STAMP))
 
 
 def _duration(seconds: np.ndarray) -> np.ndarray:
@@ -202,10 +195,8 @@ def _from_text(texts: pd.Series, name: str, journal: Journal) -> Times:
     starts, spans = _days(day_texts, name, journal, "D" if len(texts) > 4 * len(pairs) else None)
     split_weeks = None
     if (weekly := spans == WEEK).any():
-        numbered = pd.DatetimeIndex(starts[weekly])
-        starts[weekly], split_weeks = week_starts(
-            numbered.year.to_numpy(), numbered.day_of_year.to_numpy() - 1, journal
-        )
+        weeks = pd.DatetimeIndex(starts[weekly])
+        starts[weekly], split_weeks = week_starts(weeks.year.to_numpy(), weeks.day_of_year.to_numpy() - 1, journal)
     wall = starts[codes] + _since_midnight(parts)
     offsets = _duration(np.array([_offset(rest) for rest in rests]))[codes]
     known = ~np.isnat(offsets[~np.isnat(wall)])
@@ -302,9 +293,65 @@ def _refuse_yearless(starts: np.ndarray, texts: list[str], name: str) -> None:
     if re.fullmatch(r"\d\d\W[a-z]+|[a-z]+\W\d\d", example) and stamps.month.nunique() > 1:
         changes = [np.count_nonzero(np.diff(part)) for part in (stamps.year, stamps.month)]
         if changes[0] > changes[1]:
-            raise Ambiguous(
-                f"Dates such as {quoted(example)} in {quoted(name)} have no year. Add it, or number the rows with "
-                "--layout untimed.",
-                "layout",
-                ("untimed",),
-            )
+            raise no_time(f"Dates such as {quoted(example)} in {quoted(name)} have no year. Add it")
+
+
+@dataclass(frozen=True)
+class Numbering:
+    description: str
+    code: str  # in a date format
+    weekday: str  # on which a week starts
+    january: int  # week 1 holds this day of January
+    is_split: bool  # whether a week that crosses New Year has a number in each year
+
+    def starts(self, years: np.ndarray, weeks: np.ndarray) -> np.ndarray:
+        """The first day that carries each number; NaT where the year has no such week."""
+        start = self._week_one(years) + (7 * weeks - 7).astype("timedelta64[D]")
+        if self.is_split:
+            exists = (start + 6 >= dates_of(years)) & (start < dates_of(years + 1))
+            start = np.maximum(start, dates_of(years))
+        else:
+            exists = (weeks > 0) & (start < self._week_one(years + 1))
+        return np.where(exists, start, np.datetime64("NaT"))
+
+    def _week_one(self, years: np.ndarray) -> np.ndarray:
+        return np.busday_offset(dates_of(years, 1, self.january), 0, "backward", self.weekday)
+
+
+# Of those that fit equally well, the first is taken.
+NUMBERINGS = (
+    Numbering("ISO weeks, from Monday", "%V", "Mon", 4, False),
+    Numbering("weeks from Sunday, of which the first holds 4 January", "", "Sun", 4, False),
+    Numbering("Excel's WEEKNUM counts them: from Sunday, and the first holds 1 January", "", "Sun", 1, True),
+    Numbering("weeks from Monday, of which the first holds 1 January", "", "Mon", 1, True),
+    Numbering("weeks from Sunday, with week 0 before the first Sunday", "%U", "Sun", 7, True),
+    Numbering("weeks from Monday, with week 0 before the first Monday", "%W", "Mon", 7, True),
+)
+
+
+def week_starts(years: np.ndarray, weeks: np.ndarray, journal: Journal) -> tuple[np.ndarray, str | None]:
+    """The first day of each, and the weekly frequency if weeks are split at New Year.
+
+    The years in which a week 0, 53 or 54 occurs tell how the weeks were counted.
+    """
+    codes, found = pd.factorize(100 * years + weeks)
+    if not len(found):
+        return np.full(len(years), np.datetime64("NaT", "D")), None
+    possible = np.arange(found.min(), found.max() + 1)
+
+    def misfits(numbering: Numbering) -> int:
+        """Numbers that occur and cannot, or should and do not."""
+        existing = possible[~np.isnat(numbering.starts(*np.divmod(possible, 100)))]
+        return len(np.setxor1d(found, existing))
+
+    named = [each for each in NUMBERINGS if each.code and each.code in (journal.options.date_format or "")]
+    numbering = min(named or NUMBERINGS, key=misfits)
+    journal.note(f"Read the week numbers as {numbering.description}.")
+    starts = np.where(codes < 0, np.datetime64("NaT"), numbering.starts(*np.divmod(found, 100))[codes])
+    return starts, f"W-{numbering.weekday.upper()}" if numbering.is_split else None
+
+
+def dates_of(year: ArrayLike, month: ArrayLike = 1, day: ArrayLike = 1) -> np.ndarray:
+    """NaT where a part is NaN. A day past the end of its month runs on into the next."""
+    months = (12 * (np.asarray(year) - 1970) + np.asarray(month) - 1).astype("timedelta64[M]")
+    return np.datetime64(0, "M") + months + (np.asarray(day) - 1).astype("timedelta64[D]")

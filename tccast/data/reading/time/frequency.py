@@ -8,9 +8,8 @@ import pandas as pd
 from pandas.tseries.frequencies import to_offset
 
 from tccast.core.grid import DAY, Grid
-from tccast.data.reading import limits
-from tccast.data.reading.errors import ReadError
-from tccast.data.reading.journal import quoted
+from tccast.data.reading.journal import ReadError, quoted
+from tccast.data.reading.limits import check_limit
 
 MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
 WEEKDAYS = ("MON", "TUE", "WED", "THU", "FRI", "SAT", "SUN")
@@ -112,27 +111,22 @@ def _within_days(stamps: pd.DatetimeIndex) -> str | None:
 
 
 def _alias(microseconds: int) -> str:
-    units = (("h", 3600 * 10**6), ("min", 60 * 10**6), ("s", 10**6), ("ms", 1000), ("us", 1))
-    return next(
-        str(to_offset(f"{microseconds // size}{unit}").freqstr) for unit, size in units if not microseconds % size
-    )
+    return str(to_offset(pd.Timedelta(microseconds=microseconds)).freqstr)
 
 
 def ticks(first: pd.Timestamp, last: pd.Timestamp, frequency: str) -> pd.DatetimeIndex:
     remedy = f"It runs from {first} to {last} in steps of {frequency}. Correct a stray date, or pass --resample."
-    limits.check("steps", (last - first).total_seconds() / seconds(frequency), remedy)
+    check_limit("steps", (last - first).total_seconds() / seconds(frequency), remedy)
     return pd.date_range(first, last, freq=frequency, unit="us")
 
 
 def snapped(stamps: pd.DatetimeIndex, frequency: str) -> pd.DatetimeIndex:
     """Each stamp moved to the step that it stands for."""
     days, alias = stamps.normalize(), frequency.lstrip("0123456789")
+    if alias[:2] in ("ME", "QE", "YE"):
+        return _fiscal_ends(days) + pd.offsets.MonthEnd(0)
     if alias[0] in "MQY":
-        return (
-            _fiscal_ends(days) + pd.offsets.MonthEnd(0)
-            if alias[1] == "E"
-            else days - pd.to_timedelta(days.day - 1, "D")
-        )
+        return days - pd.to_timedelta(days.day - 1, "D")
     if alias[0] == "W":
         return days + pd.to_timedelta((WEEKDAYS.index(alias[2:]) - days.day_of_week + 3) % 7 - 3, "D")
     return days if alias in ("D", "B", "SMS") else stamps.round(frequency)

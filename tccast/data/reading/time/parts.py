@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from tccast.core.words import listed
+from tccast.data.reading.cells.numbers import bare_numbers
 from tccast.data.reading.cells.table import Table, is_text
-from tccast.data.reading.errors import ReadError
-from tccast.data.reading.journal import Journal, listed, quoted
-from tccast.data.reading.time.dates import STAMP, Times, parse_dates, time_of_day
-from tccast.data.reading.time.weeks import week_starts
+from tccast.data.reading.journal import Journal, ReadError, quoted
+from tccast.data.reading.time.dates import STAMP, Times, dates_of, parse_dates, time_of_day, week_starts
 from tccast.data.reading.time.zones import counted_from_midnight
 from tccast.data.reading.vocabulary import HOURS, PARTS, TIME, UNNAMED, month_number
 
@@ -72,7 +72,7 @@ def _part_numbers(labels: pd.Index, part: str) -> np.ndarray:
         elif np.nansum(numbers >= 100) > len(labels) / 2 and not (numbers % 100 % 5 > 0).any():  # 0, 30, 100, ... 2330
             numbers = _sexagesimal(numbers, 2)
         elif texts.str.fullmatch(r"(0([.,]\d+)?)?").all():  # a spreadsheet's fraction of a day
-            return 24 * pd.to_numeric(texts.str.replace(",", "."), errors="coerce").to_numpy(float)
+            return 24 * bare_numbers(texts)
         numbers = np.where(np.isnan(clock), numbers, clock)
     low, high = RANGES[part]
     return np.where((numbers >= low) & (numbers <= high), numbers, np.nan)
@@ -90,25 +90,25 @@ def _sexagesimal(numbers: np.ndarray, pairs: int) -> np.ndarray:
     return np.where(is_valid, sum(pair / 60**place for place, pair in enumerate(digits)), np.nan)
 
 
-def _is_bare(text: str) -> bool:
+def _lacks_year(text: str) -> bool:
     return bool(month_number(text) or re.fullmatch(QUARTER, text))
 
 
-def has_bare_periods(table: Table, name: str) -> bool:
+def has_yearless_periods(table: Table, name: str) -> bool:
     """Whether a column gives a year only now and then, and else months or quarters alone."""
     sample = table.sample(name) if is_text(table.columns[name]) else []
-    return 2 * sum(map(_is_bare, sample)) > len(sample) and bool(table.encoded(name)[1].str.contains(r"\d{4}").any())
+    return 2 * sum(map(_lacks_year, sample)) > len(sample) and bool(table.labels(name).str.contains(r"\d{4}").any())
 
 
 def with_years(table: Table, name: str, journal: Journal) -> pa.ChunkedArray:
-    """The cells, of which a bare month or quarter gets the last year that was given above it."""
-    if not has_bare_periods(table, name):
+    """The cells, of which a month or quarter alone gets the last year that was given above it."""
+    if not has_yearless_periods(table, name):
         return table.columns[name]
     codes, labels = table.encoded(name)
     texts = pd.Series(labels[codes])
     years = texts.str.extract(r"(\d{4})")[0].ffill()
     journal.note(f"Gave the months or quarters in {quoted(name)} the year above them.")
-    return pa.chunked_array([texts.mask(texts.map(_is_bare) & years.notna(), years + " " + texts).tolist()])
+    return pa.chunked_array([texts.mask(texts.map(_lacks_year) & years.notna(), years + " " + texts).tolist()])
 
 
 def from_parts(table: Table, names: tuple[str, ...], journal: Journal) -> Times:
@@ -117,14 +117,13 @@ def from_parts(table: Table, names: tuple[str, ...], journal: Journal) -> Times:
     first = next((name for name in names if named[name] == "year"), None)
     by_year = first is not None or fits(table, names[0], "year")
     first = first or next((name for name in names if not named[name]), names[0])
-    spare = (
-        part
-        for part in ("month", "day", "hour", "minute", "second")[0 if by_year else 2 :]
-        if part not in named.values()
-    )
+    customary = ("month", "day", "hour", "minute", "second")[0 if by_year else 2 :]
+    spare = (part for part in customary if part not in named.values())
     parts = {named[name] or next(spare, ""): name for name in names if name != first}
+    shown = listed(names, 6, quoted)
+    misfit = ReadError(f"{shown} do not make one time. Give --time a date and a time of day, or a year and its parts.")
     if len(parts) < len(names) - 1 or "" in parts:
-        raise ReadError(f"{listed(names)} do not make one time. Give --time a date and a time of day, or their parts.")
+        raise misfit
     numbers = {part: _filled_down(table, name, part) for part, name in parts.items()}
     if by_year:
         year = _filled_down(table, first, "year")
@@ -134,12 +133,12 @@ def from_parts(table: Table, names: tuple[str, ...], journal: Journal) -> Times:
             starts, split_weeks = week_starts(year, numbers["week"], journal)
             times = Times(starts.astype(STAMP), split_weeks=split_weeks)
         else:
-            times = Times(_days(year, numbers))
+            times = Times(_days(year, numbers).astype(STAMP))
     else:
         times = parse_dates(table.columns[first], first, journal)
         if times.numbered or not set(parts) <= {"hour", "minute", "second", "slot"}:
-            raise ReadError(f"{listed(names)} do not make one time. Give --time a date and a time of day, or a year.")
-    journal.note(f"Put the time together from {listed(names)} (--time).")
+            raise misfit
+    journal.note(f"Put the time together from {shown} (--time).")
     elapsed, step = _clock(numbers, table, parts, journal)
     if step and times.offset is None:
         return counted_from_midnight(times.wall, elapsed, step, journal)
@@ -175,17 +174,11 @@ def _filled_down(table: Table, name: str, part: str) -> np.ndarray:
 
 
 def _days(year: np.ndarray, parts: dict[str, np.ndarray]) -> np.ndarray:
-    month = parts.get("month", 3 * parts.get("quarter", np.ones(1)) - 2)
     if "day" not in parts and "yearday" in parts:
-        month = np.ones(1)
-    months = np.datetime64(0, "M") + (12 * (year - 1970) + month - 1).astype("timedelta64[M]")
-    days = months.astype("datetime64[D]")
-    if "day" in parts:
-        days = days + (parts["day"] - 1).astype("timedelta64[D]")
-        days = np.where(days.astype("datetime64[M]") == months, days, np.datetime64("NaT"))
-    elif "yearday" in parts:
-        days = days + (parts["yearday"] - 1).astype("timedelta64[D]")
-    return days.astype(STAMP)
+        return dates_of(year, 1, parts["yearday"])
+    month = parts.get("month", 3 * parts.get("quarter", np.ones(1)) - 2)
+    days = dates_of(year, month, parts.get("day", 1))
+    return np.where(days < dates_of(year, month + 1), days, np.datetime64("NaT"))
 
 
 def _clock(

@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from tccast.core.words import listed
 from tccast.data.reading.cells.days import is_date
 from tccast.data.reading.cells.header import kind
-from tccast.data.reading.cells.table import Table, combined, is_text
-from tccast.data.reading.errors import Ambiguous, ReadError
-from tccast.data.reading.journal import Journal, listed, quoted
+from tccast.data.reading.cells.numbers import BARE, bare_numbers
+from tccast.data.reading.cells.table import Table, combinations, combined, is_text
+from tccast.data.reading.journal import Ambiguous, Journal, ReadError, no_time, quoted
 from tccast.data.reading.time.dates import Times, parse_dates
-from tccast.data.reading.time.parts import fits, from_parts, has_bare_periods, holds_clock, part_of, with_years
+from tccast.data.reading.time.parts import fits, from_parts, has_yearless_periods, holds_clock, part_of, with_years
 from tccast.data.reading.vocabulary import DATE, KEY, PARTS, SIDE_DATE, STEP, TIME, TOTAL, UNNAMED
 
 CHAINS = (("month", "day"), ("yearday",), ("week",), ("quarter",))
@@ -52,11 +53,8 @@ def holds_dates(table: Table, name: str) -> bool:
     cells = table.columns[name]
     if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
         return True
-    if (
-        DATE.within(name)
-        and (sample := table.sample(name))
-        and all(len(text) == 8 and is_date(text) for text in sample)
-    ):
+    sample = table.sample(name) if DATE.within(name) else []
+    if sample and all(len(text) == 8 and is_date(text) for text in sample):
         return True
     if not is_text(cells):
         return False
@@ -64,14 +62,14 @@ def holds_dates(table: Table, name: str) -> bool:
     if first and kind(first) == "number" and not first.isdigit():
         return False
     sample = [text for text in table.sample(name) if re.search(r"\d", text)]
-    return 2 * sum(kind(text) == "date" for text in sample) > len(sample) or has_bare_periods(table, name)
+    return 2 * sum(kind(text) == "date" for text in sample) > len(sample) or has_yearless_periods(table, name)
 
 
 def _best_date(table: Table, names: list[str]) -> str:
     names = [name for name in names if not SIDE_DATE.within(name)] or names
     if len(names) == 1:
         return names[0]
-    counts = {name: len(table.encoded(name)[1]) for name in names}
+    counts = {name: len(table.labels(name)) for name in names}
     whole = {name: 20 * table.columns[name].null_count < len(table) for name in names}
     most = max(counts.values())
     return max(names, key=lambda name: (name == "ds", 2 * counts[name] > most, whole[name], DATE.equal(name)))
@@ -84,13 +82,13 @@ def _numbered_time(table: Table, names: list[str]) -> list[str]:
     for family in (DATE.equal, PARTS["year"].equal, STEP.equal, TIME.equal, DATE.within):
         for name in filter(family, names):
             sample = [text for text in table.sample(name) if re.search(r"\d", text)]
-            if len(set(sample)) < 2 or 2 * sum(map(_is_plain, sample)) <= len(sample):
+            if len(set(sample)) < 2 or 2 * sum(map(_is_bare, sample)) <= len(sample):
                 continue
             # 'Data' is a date in Italian and Portuguese only, and T is as often a temperature.
             is_clear = family != DATE.within and name.lower() != "data" and (name != "T" or name == names[0])
             if is_clear or _counts_up(sample):
                 return [name]
-    sample = [text for text in table.sample(names[0]) if _is_plain(text)] if len(names) > 1 else []
+    sample = [text for text in table.sample(names[0]) if _is_bare(text)] if len(names) > 1 else []
     sample = [text for text in sample if len(text) == len(sample[0])]  # yearly figures can follow the monthly ones
     dated = all((is_date(text) and len(text) in (4, 6, 8)) or re.fullmatch(r"1\d{9}(000)?", text) for text in sample)
     if len(sample) > 1 and dated and _counts_up(sample):
@@ -98,14 +96,14 @@ def _numbered_time(table: Table, names: list[str]) -> list[str]:
     return []
 
 
-def _is_plain(text: str) -> bool:
-    return bool(re.fullmatch(r"-?\d+([.,]\d+)?(e[-+]\d+)?", text))
+def _is_bare(text: str) -> bool:
+    return bool(re.fullmatch(BARE, text))
 
 
 def _counts_up(sample: list[str]) -> bool:
     """Whether evenly picked cells are long stamps in order, or years evenly spaced, as values seldom are."""
-    plain = [text for text in sample if _is_plain(text)]
-    steps = np.diff([float(text.replace(",", ".")) for text in plain])
+    plain = [text for text in sample if _is_bare(text)]
+    steps = np.diff(bare_numbers(plain))
     if not steps.any() or not ((steps >= 0).all() or (steps <= 0).all()):
         return False
     return all(text.isdigit() and len(text) > 4 for text in plain) or bool(min(plain) >= "1500" and np.ptp(steps) <= 1)
@@ -113,13 +111,9 @@ def _counts_up(sample: list[str]) -> bool:
 
 def _refuse_unread_time(table: Table, names: list[str]) -> None:
     for name in filter(TIME.within, names):
-        if (sample := table.sample(name)) and not any(map(_is_plain, sample)):
-            raise Ambiguous(
-                f"{quoted(name)} seems to hold the time, but {quoted(sample[0])} is no full date. Give its form with "
-                "--time and --date-format, or number the rows with --layout untimed.",
-                "layout",
-                ("untimed",),
-            )
+        if (sample := table.sample(name)) and not any(map(_is_bare, sample)):
+            problem = f"{quoted(name)} seems to hold the time, but {quoted(sample[0])} is no full date"
+            raise no_time(f"{problem}. Give its form with --time and --date-format")
 
 
 def _part_columns(table: Table, names: list[str]) -> dict[str, str]:
@@ -129,12 +123,8 @@ def _part_columns(table: Table, names: list[str]) -> dict[str, str]:
             parts.setdefault(part, name)
     if "year" not in parts:  # without names, only the customary order tells
         for part, name in zip(("year", "month", "day", "hour"), list(table.columns)[:-1], strict=False):
-            if (
-                name not in names
-                or not UNNAMED.equal(name)
-                or not fits(table, name, part)
-                or (part == "day" and len(table.encoded(name)[1]) < 28)
-            ):
+            is_part = name in names and UNNAMED.equal(name) and fits(table, name, part)
+            if not is_part or (part == "day" and len(table.labels(name)) < 28):
                 break
             parts[part] = name
     return parts
@@ -144,7 +134,7 @@ def _longest_chain(table: Table, parts: dict[str, str]) -> list[str]:
     if "year" not in parts:
         return []
     chains = [[parts[part] for part in ("year", *chain) if part in parts] for chain in CHAINS if chain[0] in parts]
-    return max(chains, key=lambda names: combined([table.encoded(name)[0] for name in names]).max(), default=[])
+    return max(chains, key=lambda names: combinations(*map(table.codes, names)), default=[])
 
 
 def _clock_columns(
@@ -155,17 +145,13 @@ def _clock_columns(
         return []
     names = [parts[part] for part in (("hour", "minute", "second") if "hour" in parts else ("slot",)) if part in parts]
     names = [name for name in names if name not in found]
-    timed = any(
-        re.search(r"\d:\d\d", text.replace("00:00:00", "").replace("00:00", "")) for text in table.sample(found[0])
-    )
-    if timed:
+    if any(re.search(r"\d:\d\d", re.sub("00:00(:00)?", "", text)) for text in table.sample(found[0])):
         return []
-    days = combined([table.encoded(name)[0] for name in found])
+    days = combined(*map(table.codes, found))
     if not names:
         return _unnamed_clock(table, days, [name for name in free if name not in found], ids)
-    stamps = combined([days, *(table.encoded(name)[0] for name in names)])
-    is_slot = "hour" not in parts
-    return names if stamps.max() + 1 > (20 if is_slot else 1.5) * (days.max() + 1) or days.max() == 0 else []
+    per_day = combinations(days, *map(table.codes, names)) / combinations(days)
+    return names if per_day > (1.5 if "hour" in parts else 20) or combinations(days) == 1 else []
 
 
 def _unnamed_clock(table: Table, days: np.ndarray, free: list[str], ids: tuple[str, ...]) -> list[str]:
@@ -175,9 +161,9 @@ def _unnamed_clock(table: Table, days: np.ndarray, free: list[str], ids: tuple[s
         return []
     clock = min(clocks, key=SIDE_DATE.within)
     labels = [name for name in free if KEY.within(name) or "text" in map(kind, table.sample(name))]
-    keys = [table.encoded(name)[0] for name in (*ids, *labels) if name not in clocks]
-    groups = combined([days, *(codes for codes in keys if 5 * codes.max() < len(table))])
-    return [clock] if combined([groups, table.encoded(clock)[0]]).max() + 1 > 1.5 * (groups.max() + 1) else []
+    keys = [table.codes(name) for name in (*ids, *labels) if name not in clocks]
+    groups = combined(days, *(codes for codes in keys if 5 * codes.max() < len(table)))
+    return [clock] if combinations(groups, table.codes(clock)) > 1.5 * combinations(groups) else []
 
 
 def read_times(table: Table, names: tuple[str, ...], journal: Journal) -> Times:
@@ -192,7 +178,7 @@ def timed_rows(table: Table, times: Times, names: tuple[str, ...], journal: Jour
     if not timed.any():
         example = next(iter(table.sample(names[0])), "")
         raise ReadError(
-            f"{listed(names)} holds no readable time (it starts with {quoted(example)}). "
+            f"{listed(names, 6, quoted)} holds no readable time (it starts with {quoted(example)}). "
             "Name another column with --time, or the form of the dates with --date-format."
         )
     kept = np.flatnonzero(timed)
@@ -229,8 +215,8 @@ def _account_for(
             reason = "Left out totals or notes that stand outside the data and have no time"
         else:
             raise Ambiguous(
-                f"Row {rest.rows[index]} has values, but its time {quoted(time)} in {listed(names)} cannot be read. "
-                f"Correct it, give --date-format, or leave such rows out with --missing {quoted(time)}.",
+                f"Row {rest.rows[index]} has values, but its time {quoted(time)} in {listed(names, 6, quoted)} cannot "
+                f"be read. Correct it, give --date-format, or leave such rows out with --missing {quoted(time)}.",
                 "missing",
                 (time,),
             )

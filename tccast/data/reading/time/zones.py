@@ -7,20 +7,13 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 import numpy as np
 import pandas as pd
 
-from tccast.data.reading.errors import ReadError
-from tccast.data.reading.journal import Journal, quoted
+from tccast.data.reading.journal import Journal, ReadError, quoted
 from tccast.data.reading.time.dates import Times
 from tccast.data.reading.time.frequency import distinct, gaps, parse_frequency, seconds
 
 # Each stands for all the zones whose clocks change at the same local times.
-COMMON = (
-    "Europe/Berlin",
-    "Europe/London",
-    "Europe/Helsinki",
-    "America/New_York",
-    "Australia/Sydney",
-    "Pacific/Auckland",
-)
+EUROPE = ("Europe/Berlin", "Europe/London", "Europe/Helsinki")
+COMMON = (*EUROPE, "America/New_York", "Australia/Sydney", "Pacific/Auckland")
 HOUR = 3600
 NO_LAG = np.timedelta64(0, "s")
 
@@ -64,6 +57,11 @@ def _checked(zone: str | None) -> str | None:
 
 def _shown(instants: np.ndarray, zone: str) -> np.ndarray:
     return pd.DatetimeIndex(instants).tz_localize("UTC").tz_convert(zone).tz_localize(None).to_numpy()
+
+
+def _in_utc(wall: np.ndarray | pd.Index, zone: str, summer: np.ndarray | bool = True) -> pd.DatetimeIndex:
+    """NaT for a skipped time. `summer` says which of a repeated time's two turns is meant."""
+    return pd.DatetimeIndex(wall).tz_localize(zone, ambiguous=summer, nonexistent="NaT").tz_convert(None)
 
 
 def _local_midnights(wall: np.ndarray, journal: Journal) -> np.ndarray:
@@ -113,11 +111,10 @@ def _clock_changes(wall: np.ndarray, series: np.ndarray, zones: tuple[str, ...])
     turns = counts.groupby(level="wall").max().reindex(nights).to_numpy()
     explained = {}
     for lag, zone in product((NO_LAG, np.timedelta64(int(step), "s")), zones):
-        local = (nights - lag).tz_localize(zone, ambiguous=np.ones(len(nights), bool), nonexistent="NaT")
-        repeated = _is_repeated(nights - lag, zone)
-        if local.hasnans or (turns[repeated] > 2).any() or np.median(turns[~repeated]) > 1:
+        instants, repeated = _in_utc(nights - lag, zone), _is_repeated(nights - lag, zone)
+        if instants.hasnans or (turns[repeated] > 2).any() or np.median(turns[~repeated]) > 1:
             continue
-        real = gaps(local.tz_convert(None))
+        real = gaps(instants)
         skips = ((real <= HOUR) & (gaps(nights) == real + HOUR)).any()
         if (turns[repeated] == 2).any() or (skips and not repeated.any()):
             explained[zone, lag] = np.count_nonzero(turns[repeated] == 2)
@@ -130,13 +127,13 @@ def _localised(wall: np.ndarray, series: np.ndarray, zone: str) -> np.ndarray:
     repeated = _is_repeated(stamps, zone)
     rows = pd.DataFrame({"series": series[repeated], "wall": wall[repeated]})
     summer[repeated] = ~rows.duplicated(keep="last" if newest_first(wall) else "first").to_numpy()
-    local = stamps.tz_localize(zone, ambiguous=summer, nonexistent="NaT")
-    if local.hasnans:
+    instants = _in_utc(stamps, zone, summer)
+    if instants.hasnans:
         raise ReadError(
-            f"{stamps[local.isna()][0]} does not exist in {zone}, where the clocks went forward. "
+            f"{stamps[instants.isna()][0]} does not exist in {zone}, where the clocks went forward. "
             "The times are in another zone, or ignore clock changes: leave out --timezone."
         )
-    return local.tz_convert(None).to_numpy()
+    return instants.to_numpy()
 
 
 def _is_repeated(stamps: pd.DatetimeIndex, zone: str) -> np.ndarray:
@@ -144,7 +141,7 @@ def _is_repeated(stamps: pd.DatetimeIndex, zone: str) -> np.ndarray:
 
 
 def is_skipped(stamps: pd.DatetimeIndex, zone: str) -> np.ndarray:
-    return stamps.tz_localize(zone, ambiguous=np.ones(len(stamps), bool), nonexistent="NaT").isna()
+    return _in_utc(stamps, zone).isna()
 
 
 def counted_from_midnight(days: np.ndarray, elapsed: np.ndarray, step: float, journal: Journal) -> Times:
@@ -153,14 +150,9 @@ def counted_from_midnight(days: np.ndarray, elapsed: np.ndarray, step: float, jo
     given = _checked(journal.options.timezone)
     usual = ("Europe/London", *COMMON) if step == 0.5 else COMMON  # Britain settles by the half hour
     for zone in [given] if given else usual:
-        start, end = (
-            (lengths.index + pd.Timedelta(days=day)).tz_localize(zone, ambiguous="NaT", nonexistent="NaT")
-            for day in (0, 1)
-        )
-        real = (end - start) / pd.Timedelta(hours=1)
+        real = (_in_utc(lengths.index + pd.Timedelta(days=1), zone) - _in_utc(lengths.index, zone)) / pd.Timedelta("1h")
         if (changes := real != 24).any() and (lengths[changes] == real[changes]).all():
-            midnights = pd.DatetimeIndex(days).tz_localize(zone, ambiguous="NaT", nonexistent="NaT")
-            instants = midnights.tz_convert(None).to_numpy() + elapsed
+            instants = _in_utc(days, zone).to_numpy() + elapsed
             wall = _shown(instants, zone)
             return Times(wall, wall - instants, zone)
     return Times(days + elapsed)
