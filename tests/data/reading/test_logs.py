@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
+import tccast
 from tccast.data.reading import Ambiguous
 
 DAYS = pd.date_range("2021-01-01", "2022-12-31")
@@ -134,3 +135,24 @@ def test_a_plan_stays_known_if_only_closed_weekdays_lack_it(load):
     log["promo"] = log["date"].dt.day % 5 // 4
     assert load(log, resample="D", known=["promo"]).covariates[0].role == "known"
     assert load(log[log["date"] != days[90]], resample="D", known=["promo"]).covariates[0].role == "past"
+
+
+@pytest.mark.parametrize("step", ["D", "W"])
+def test_poison_in_a_resampled_till_changes_no_earlier_forecast(tmp_path, step):
+    log = orders(0.7).drop(columns="product")
+    log["price"] = np.random.default_rng(1).uniform(4, 6, len(log)).round(2)
+
+    def backtest(rows):
+        rows.to_csv(tmp_path / "till.csv", index=False)
+        dataset = tccast.load(tmp_path / "till.csv", resample=step, target=["sales"], known=["price"])
+        table = tccast.compare(dataset, models=["lightgbm_covariates"], horizon=7, origins=3).backtests()
+        return table[table["model"] == "lightgbm_covariates"]
+
+    before = backtest(log)
+    second = sorted(set(before["cutoff"]))[1]
+    later = log["date"] >= before.loc[before["cutoff"] == second, "ds"].min()
+    poisoned = log.assign(sales=log["sales"].mask(later, 900), price=log["price"].mask(later, 50))
+    after = backtest(poisoned[~later | (log.index % 3 == 0) | (log.index == log.index[-1])])
+    safe = before["cutoff"] <= second
+    assert_array_equal(after.loc[safe, "forecast"], before.loc[safe, "forecast"])
+    assert not np.allclose(after.loc[~safe, "forecast"], before.loc[~safe, "forecast"])

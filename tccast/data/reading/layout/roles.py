@@ -31,7 +31,7 @@ TICKS = ("x", "*")
 def unusable(numbers: Numbers, name: str) -> str | None:
     """Why a column is neither a series nor a covariate, unless the user says so."""
     if numbers.is_empty(name):
-        return None if is_ticked(numbers, name) else "empty columns"
+        return None if _is_ticked(numbers, name) else "empty columns"
     if CALENDAR.equal(name):
         return "parts of the calendar"
     if not numbers.is_numeric(name):
@@ -49,7 +49,7 @@ def unusable(numbers: Numbers, name: str) -> str | None:
 
 
 def guess_targets(numbers: Numbers, usable: Sequence[str], key: np.ndarray, is_long: bool) -> tuple[str, ...]:
-    numeric = [name for name in usable if numbers.is_numeric(name) and not is_ticked(numbers, name)]
+    numeric = [name for name in usable if numbers.is_numeric(name) and not _is_ticked(numbers, name)]
     measures = [name for name in numeric if not PLACE.equal(name)] or numeric
     measures = _without_drivers(numbers, measures, key, is_long) or measures
     obvious = ([name for name in measures if family.equal(name)] for family in (VALUES if is_long else VALUES[:1]))
@@ -88,7 +88,7 @@ def _is_set(values: np.ndarray) -> bool:
     return bool(len(values) >= 20 and (values > 0).all() and (np.diff(values) == 0).mean() > 0.7)
 
 
-def is_ticked(numbers: Numbers, name: str) -> bool:
+def _is_ticked(numbers: Numbers, name: str) -> bool:
     """Whether a column holds x, * or nothing. Among numbers, these mark a missing value."""
     if not numbers.is_empty(name):
         return False
@@ -100,7 +100,7 @@ def _holds_numbers(numbers: Numbers, name: str) -> bool:
     """Of a covariate. Where 0 is the only number beside letters, they all name categories."""
     parsed = numbers.parsed(name)
     has_codes = bool(parsed.unread) and not np.nan_to_num(parsed.values).any()
-    return parsed.is_numeric and not has_codes and not is_ticked(numbers, name)
+    return parsed.is_numeric and not has_codes and not _is_ticked(numbers, name)
 
 
 def _blank_is_off(numbers: Numbers, name: str, values: np.ndarray) -> bool:
