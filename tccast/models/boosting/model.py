@@ -81,7 +81,7 @@ class Boosting(PanelModel):
     ) -> "Trees":
         """Learn from all of `history`, choosing the number of trees on `validation`."""
         again = history.steps > context.validation_start
-        rehearsal = context.extends and not again
+        provisional = context.extends and not again
 
         def report(count: int, training_loss: float, validation_loss: float | None) -> None:
             if again:  # the second fit has no validation loss to draw
@@ -89,7 +89,7 @@ class Boosting(PanelModel):
             else:
                 context.report(Progress(FIRST_FIT_SHARE * count / most_trees, count, training_loss, validation_loss))
 
-        rows = min(self.rows, max(REHEARSAL_ROWS, self.rows // 3)) if rehearsal else self.rows
+        rows = min(self.rows, max(REHEARSAL_ROWS, self.rows // 3)) if provisional else self.rows
         table = _sample(plan, history, 0, rows, MOST_STEPS_A_WINDOW, context.seed)
         training, explained = self._examples(table, history, context), table.take(evenly(len(table), EXPLAINED_ROWS))
         del table
@@ -103,7 +103,7 @@ class Boosting(PanelModel):
             context.details["boosting_seconds"] = round(spent, 3)
         trees = Trees(self, context, plan, start, booster, count)
         context.details.update(trees=count, training_rows=len(training.table) if training else 0)
-        if not rehearsal and (shares := trees.explain(explained, history)):
+        if not provisional and (shares := trees.explain(explained, history)):
             title = f"What moves the forecast off the {'series' if self.plain else 'seasonal'} mean"
             context.details["explanation"] = {"title": title, "values": shares}
         return trees

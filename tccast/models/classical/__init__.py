@@ -1,1 +1,1 @@
-"""The models that fit each series on its own. Each imports the arithmetic that needs scipy only when it fits."""
+"""Models that fit each series alone. They use `import scipy`, whose parts load only when a fit needs them."""

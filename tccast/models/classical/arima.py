@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-from scipy.linalg import convolution_matrix, solve_discrete_lyapunov
+import scipy
 
 from tccast.core.forecast import Forecast
 from tccast.core.history import History
@@ -19,31 +19,10 @@ from tccast.models.classical.regressors import Regressors
 BLOCK_ENTRIES = 60_000  # covariance entries filtered together: they stay in the processor's cache
 
 
-def fit_arima(history: History, context: Context, orders: Orders) -> Forecaster:
-    values = history.values[history.targets]
-    mean, scale = location_and_scale(values)
-    regressors = Regressors(history, context)
-    jobs = list(zip((values - mean) / scale, _columns(regressors, history, orders), strict=True))
-    seconds = likelihood_seconds(history)
-    fits = []
-    for fit in map_fits(partial(_estimate, orders=orders), jobs, seconds):
-        fits.append(fit)
-        context.report(Progress(len(fits) / len(jobs)))
-    return ArimaForecaster(fits, orders, regressors, mean, scale, context.levels)
-
-
 def _estimate(job: tuple[np.ndarray, np.ndarray], orders: Orders) -> ArimaFit:
     values, regressors = job
     span = observed_span(values)
     return Likelihood(values[span], regressors[span], orders).maximise()
-
-
-def _columns(regressors: Regressors, history: History, orders: Orders) -> np.ndarray:
-    """[targets, steps + horizon, columns]. Without differencing, one more column stands for the mean."""
-    tables = regressors.tables(history)
-    if len(orders.differencing) > 1:
-        return tables
-    return np.dstack([tables, np.ones(tables.shape[:2])])
 
 
 class KalmanFilter:
@@ -58,7 +37,7 @@ class KalmanFilter:
         self.prior = np.array([_prior(fit, len(differencing) - 1, size) for fit in fits])
         echoes = [divide(_padded(np.ones(1), horizon), ar) for ar in whole]
         # [series, horizon, size]: the forecasts that follow from a state
-        self.reading = np.array([convolution_matrix(echo, size)[:horizon] for echo in echoes])
+        self.reading = np.array([scipy.linalg.convolution_matrix(echo, size)[:horizon] for echo in echoes])
         responses = (self.reading @ shocks[..., None])[..., 0] ** 2
         self.later_noise = np.cumsum(responses, axis=1) - responses
         self._restart()
@@ -111,34 +90,36 @@ def _prior(fit: ArimaFit, differences: int, size: int) -> np.ndarray:
     """The first state's covariance: stationary for the ARMA part, diffuse for what differencing removes."""
     transition, shock = np.eye(size, k=1), _padded(fit.ma, size)
     transition[:, 0] = -_padded(fit.ar[1:], size)
-    covariance = solve_discrete_lyapunov(transition, np.outer(shock, shock), method="bilinear")
+    covariance = scipy.linalg.solve_discrete_lyapunov(transition, np.outer(shock, shock), method="bilinear")
     if differences:
-        unknown = convolution_matrix(fit.ar, differences)
+        unknown = scipy.linalg.convolution_matrix(fit.ar, differences)
         covariance[: len(unknown), : len(unknown)] += DIFFUSE * unknown @ unknown.T
     return (covariance + covariance.T) / 2
 
 
 class ArimaForecaster(Forecaster):
-    def __init__(
-        self,
-        fits: list[ArimaFit],
-        orders: Orders,
-        regressors: Regressors,
-        mean: np.ndarray,
-        scale: np.ndarray,
-        levels: tuple[float, ...],
-    ) -> None:
-        self.fits, self.orders, self.regressors = fits, orders, regressors
-        self.mean, self.scale, self.levels = mean, scale, levels
-        size = max(len(fits[0].ar) + len(orders.differencing), len(fits[0].ma))
-        self.blocks = slices(len(fits), BLOCK_ENTRIES // size**2)
+    def __init__(self, history: History, context: Context, orders: Orders) -> None:
+        values = history.values[history.targets]
+        self.orders, self.regressors, self.levels = orders, Regressors(history, context), context.levels
+        self.mean, self.scale = location_and_scale(values)
+        jobs = list(zip((values - self.mean) / self.scale, self._tables(history), strict=True))
+        self.fits: list[ArimaFit] = []
+        for fit in map_fits(partial(_estimate, orders=orders), jobs, likelihood_seconds(history)):
+            self.fits.append(fit)
+            context.report(Progress(len(self.fits) / len(jobs)))
+        size = max(len(fit.ar) + len(orders.differencing), len(fit.ma))
+        self.blocks = slices(len(jobs), BLOCK_ENTRIES // size**2)
         self.filters: list[KalmanFilter] = []
+
+    def _tables(self, history: History) -> np.ndarray:
+        """[targets, steps + horizon, columns]. Without differencing, one more column stands for the mean."""
+        tables = self.regressors.tables(history)
+        return tables if len(self.orders.differencing) > 1 else np.dstack([tables, np.ones(tables.shape[:2])])
 
     def predict(self, history: History, origins: np.ndarray) -> Forecast:
         if not self.filters or self.filters[0].reading.shape[1] != history.horizon:
             self.filters = [KalmanFilter(self.fits[b], self.orders.differencing, history.horizon) for b in self.blocks]
-        pairs = zip(_columns(self.regressors, history, self.orders), self.fits, strict=True)
-        explained = np.array([columns @ fit.coefficients for columns, fit in pairs])
+        explained = np.matvec(self._tables(history), [fit.coefficients for fit in self.fits])
         errors = (history.values[history.targets] - self.mean) / self.scale - explained[:, : history.steps]
         moments = np.empty((len(origins), 2, len(errors), history.horizon))
         for block, kalman in zip(self.blocks, self.filters, strict=True):

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import lapack
-from scipy.optimize import leastsq, minimize
+import scipy
 
 from tccast.models.classical.filters import divide, multiply
 
@@ -84,7 +83,7 @@ def covariance_band(ar: np.ndarray, ma: np.ndarray, steps: int) -> np.ndarray:
         system, first = np.zeros((p + 1, p + 1)), lags[: p + 1, None]
         np.add.at(system, (first, np.abs(first - first.T)), ar)
         raw = np.zeros(len(lags))
-        raw[: p + 1] = lapack.dgesv(system, mixed[: p + 1])[2]
+        raw[: p + 1] = scipy.linalg.lapack.dgesv(system, mixed[: p + 1])[2]
         band[:p] = np.where(first[:p] + lags < p, raw, mixed)[:steps]
     return band
 
@@ -127,10 +126,10 @@ class Likelihood:
         return ArimaFit(ar, ma, coefficients, variance, float(log_likelihood))
 
     def _whole(self, band: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, float]:
-        factor, failed = lapack.dpbtrf(band.T, lower=1, overwrite_ab=1)
+        factor, failed = scipy.linalg.lapack.dpbtrf(band.T, lower=1, overwrite_ab=1)
         if failed:  # rounding, next to a repeated unit root
             return columns.T @ columns, 1e3 * self.count
-        whitened = lapack.dtbtrs(factor, columns, uplo="L", overwrite_b=1)[0]
+        whitened = scipy.linalg.lapack.dtbtrs(factor, columns, uplo="L", overwrite_b=1)[0]
         return whitened.T @ whitened, 2 * np.log(factor[0]).sum()
 
     def _with_gaps(self, band: np.ndarray, columns: np.ndarray, ar: np.ndarray) -> tuple[np.ndarray, float]:
@@ -150,7 +149,7 @@ class Likelihood:
         system[2 * width + rows - others, others] = system[2 * width + others - rows, rows] = entries
         sides = np.zeros((len(order), columns.shape[1]), order="F")
         sides[step_places] = columns
-        factor, _, solution, _ = lapack.dgbsv(width, width, system, sides, overwrite_ab=1)
+        factor, _, solution, _ = scipy.linalg.lapack.dgbsv(width, width, system, sides, overwrite_ab=1)
         return sides.T @ solution, np.log(np.abs(factor[2 * width])).sum()
 
     def maximise(self) -> ArimaFit:
@@ -161,7 +160,9 @@ class Likelihood:
         rivals = [start for start in others if np.abs(start - first).max() > OTHER_PEAK]
         bounds, options = [(-EDGE, EDGE)] * len(first), {"ftol": 1e-5 / self.count, "gtol": 1e-5, "maxiter": 100}
         peaks = [
-            minimize(self._loss_and_slope, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+            scipy.optimize.minimize(
+                self._loss_and_slope, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options
+            )
             for start in (first, *rivals)
         ]
         return self.at(*self.orders.polynomials(min(peaks, key=lambda peak: peak.fun).x))
@@ -170,7 +171,7 @@ class Likelihood:
         """Conditional least squares: quick, and biased near a unit root, so only a starting value."""
         if len(self._rough) <= len(start):
             return start
-        angles = leastsq(
+        angles = scipy.optimize.leastsq(
             self._conditional_errors,
             start + 0.1,  # its first step is sized by the starting values
             ftol=1e-3,

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from tccast.core.processes import START_METHOD, usable_cores
 
-Job = TypeVar("Job")
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 FORKS = START_METHOD == "fork"
@@ -21,22 +21,23 @@ def worker_count(seconds: float) -> int:
     return max(1, min(usable_cores(), int(seconds / WORKER_SECONDS)))
 
 
-def map_fits(fit: Callable[[Job], Result], jobs: Sequence[Job], seconds: float) -> Iterator[Result]:
+def map_fits(fit: Callable[[Item], Result], items: Sequence[Item], seconds: float) -> Iterator[Result]:
     """The results in order. `seconds` is a rough guess of the whole work on one core; it changes no result."""
-    workers = min(worker_count(seconds), len(jobs))
-    with threadpool_limits(1):  # the matrices are too small for threads
+    workers = min(worker_count(seconds), len(items))
+    with _use_one_thread():
         if workers <= 1:
-            yield from map(fit, jobs)
+            yield from map(fit, items)
             return
         start = multiprocessing.get_context(START_METHOD)
         pool = ProcessPoolExecutor(workers, start, initializer=None if FORKS else _use_one_thread)
         try:
-            yield from pool.map(fit, jobs, chunksize=max(1, len(jobs) // (16 * workers)))
+            yield from pool.map(fit, items, chunksize=max(1, len(items) // (16 * workers)))
         finally:
             pool.shutdown(cancel_futures=True)
 
 
-def _use_one_thread() -> None:
+def _use_one_thread() -> threadpool_limits:
+    """The matrices are too small for threads."""
     import scipy.linalg  # noqa: F401  (only a library that is loaded can be limited)
 
-    threadpool_limits(1)
+    return threadpool_limits(1)

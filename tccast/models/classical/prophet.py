@@ -1,9 +1,12 @@
 """Prophet (Taylor and Letham 2018). It has no state to filter, so it sees new data only by being fitted again."""
 
+import logging
 import math
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from statistics import NormalDist
+from tempfile import TemporaryDirectory
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -15,24 +18,26 @@ from tccast.core.grid import DAY, YEAR
 from tccast.core.history import History
 from tccast.core.holidays import public_holidays
 from tccast.core.model import Context, Forecaster, Input, Progress
-from tccast.core.series import spans
+from tccast.core.series import observed_counts, spans
 from tccast.models.classical.panel import SeriesModel, normal_forecast, note_stand_ins, stand_in
+from tccast.models.classical.parallel import map_fits
 from tccast.models.classical.regressors import Regressors
-
-if TYPE_CHECKING:
-    from tccast.models.classical.prophet_fit import SeriesFit
 
 FEWEST_VALUES = 8
 PAPER_REFIT_SHARE = 12  # refits are this share of the training rows apart: a month on ETT, about four in a test block
 USUAL_WAVES = 10  # in Prophet's own yearly season
 FIT_SECONDS, STEP_SECONDS = 0.06, 2e-4  # a rough cost of one fit on one core
 BUILT_IN_DAYS = {"daily": 1, "weekly": 7, "yearly": YEAR / DAY}
+FARTHEST_RANGES = 100  # from zero. Prophet divides by the largest value, and Stan then misses smaller movements
+# Stan's search remembers 5 steps. On a long series, 100 reach a higher peak in about half the time.
+LONG_SERIES, LONG_SEARCH = 5_000, {"history_size": 100}
+REMEDY = "Reinstall it with `pip install --force-reinstall --no-deps prophet cmdstanpy`, or leave prophet out."
 
 
 class Prophet(SeriesModel):
     shards = True
     remedy = "Choose a shorter season, or use theta."
-    libraries: ClassVar[tuple[str, ...]] = ("prophet",)
+    libraries = ("prophet",)
 
     seasonality: Literal["additive", "multiplicative"] = Field(
         "additive", description="Whether seasons, holidays and covariates add to the trend or scale it."
@@ -99,6 +104,28 @@ def _seconds(fits: int, steps: int) -> float:
     return fits * (FIT_SECONDS + STEP_SECONDS * steps)
 
 
+@dataclass(frozen=True, eq=False)
+class SeriesFit:
+    """Fit to `values`, and forecast the rest of `stamps`."""
+
+    values: np.ndarray
+    stamps: pd.DatetimeIndex
+    regressors: np.ndarray  # [stamps, columns]
+    components: list[str]  # what each regressor counts towards
+    options: dict[str, Any]  # for Prophet
+    cycles: dict[str, tuple[float, int]]  # seasons that Prophet does not know: their days and Fourier orders
+    keep: bool  # whether to hand the model back, for later origins
+    model: Any = None  # a `prophet.Prophet` that is already fitted
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    point: np.ndarray
+    deviation: np.ndarray
+    components: dict[str, float]  # the size of each one's swings, as a share of the series' largest value
+    model: Any
+
+
 @dataclass
 class Refitter(Forecaster):
     """Each origin uses the fit from the latest refit point, `first` plus a multiple of `every`, whatever the batch."""
@@ -111,9 +138,6 @@ class Refitter(Forecaster):
     components: Counter[str] = field(default_factory=Counter)
 
     def predict(self, history: History, origins: np.ndarray) -> Forecast:
-        from tccast.models.classical.parallel import map_fits
-        from tccast.models.classical.prophet_fit import run
-
         points = np.where(origins < self.first, origins, origins - (origins - self.first) % self.every)
         # Only now is the number of origins known.
         if reason := self.settings.too_slow(len(np.unique(points)) * len(history.targets), history.steps):
@@ -125,7 +149,7 @@ class Refitter(Forecaster):
         }
         forecast, self.kept = stand_in(history, origins, self.context.levels), {}
         assert forecast.quantiles is not None
-        outcomes = map_fits(run, list(fits.values()), _seconds(len(fits), history.steps))
+        outcomes = map_fits(_forecast, list(fits.values()), _seconds(len(fits), history.steps))
         for done, ((point, target), outcome) in enumerate(zip(fits, outcomes, strict=True), 1):
             served = points == point
             ahead = origins[served, None] - point + np.arange(history.horizon)
@@ -138,10 +162,8 @@ class Refitter(Forecaster):
         self._record(sum(fit.model is None for fit in fits.values()))
         return forecast
 
-    def _fits(self, history: History, point: int, keep: bool) -> dict[int, "SeriesFit"]:
+    def _fits(self, history: History, point: int, keep: bool) -> dict[int, SeriesFit]:
         """By target. Each forecasts all the steps that it may serve, so that its draws are the same in any batch."""
-        from tccast.models.classical.prophet_fit import SeriesFit
-
         training, reach = history.cut(point), self.every - 1 + history.horizon
         fitted = self.settings.can_fit(training.values[history.targets], training)
         if point == self.first:
@@ -227,3 +249,65 @@ def _has_sharp_peaks(values: np.ndarray, season: int) -> bool:
         return math.log(errors @ errors + 1e-20) + 2 * (rank + 1) / spare if spare > 0 else math.inf
 
     return season // 2 > USUAL_WAVES and criterion(season // 2) < criterion(USUAL_WAVES)
+
+
+def _forecast(fit: SeriesFit) -> Outcome:
+    for name in ("prophet", "prophet.models", "cmdstanpy"):
+        logging.getLogger(name).disabled = True
+    table = pd.DataFrame(fit.regressors, columns=[f"x{column}" for column in range(len(fit.components))], dtype=float)
+    table["ds"] = fit.stamps
+    shift = _shift(fit.values)
+    values = fit.values - shift
+    model = fit.model or _fitted(fit, table.iloc[: len(values)].assign(y=values))
+    future = table.iloc[len(values) :]
+    order = np.argsort(future["ds"].to_numpy(), kind="stable")  # Prophet sorts, and a clock change can repeat an hour
+    np.random.seed(0)  # Prophet draws its band from NumPy's global generator
+    result = model.predict(future.iloc[order]).set_axis(order).sort_index()
+    width = (result["yhat_upper"] - result["yhat_lower"]).to_numpy()
+    deviation = width / (2 * NormalDist().inv_cdf((1 + model.interval_width) / 2)) * _optimism(model, values)
+    components = _components(model, result, values, fit.components)
+    return Outcome(result["yhat"].to_numpy() + shift, deviation, components, model if fit.keep else None)
+
+
+def _shift(values: np.ndarray) -> float:
+    """What to take off a series that is too far from zero. For nearly all it is nothing."""
+    low, high = np.nanmin(values), np.nanmax(values)
+    if min(abs(low), abs(high)) > FARTHEST_RANGES * (high - low):
+        return float(low - (high - low))
+    return 0.0
+
+
+def _fitted(fit: SeriesFit, table: pd.DataFrame) -> Any:
+    import prophet
+
+    try:
+        model = prophet.Prophet(**fit.options)
+    except (RuntimeError, AttributeError) as error:
+        raise RuntimeError(f"Prophet's Stan backend does not load. {REMEDY}") from error
+    for name, (days, order) in fit.cycles.items():
+        model.add_seasonality(name, days, order)
+    for name in table.columns.drop(["ds", "y"]):
+        model.add_regressor(name)
+    search = LONG_SEARCH if table["y"].count() >= LONG_SERIES else {}
+    try:
+        with TemporaryDirectory() as folder:  # Stan's files would otherwise pile up until the process exits
+            return model.fit(table, output_dir=folder, **search)
+    except (RuntimeError, OSError) as error:
+        raise RuntimeError(f"Prophet's Stan backend failed: {str(error).strip()[:200]}. {REMEDY}") from error
+
+
+def _optimism(model: Any, values: np.ndarray) -> float:
+    """How much larger new errors are than those of the fit, which Prophet's band is made of (Akaike 1970)."""
+    count, parameters = int(observed_counts(values)), 2 + model.params["beta"].size
+    return math.sqrt((count + parameters) / max(count - parameters, 1))
+
+
+def _components(model: Any, result: pd.DataFrame, values: np.ndarray, regressors: list[str]) -> dict[str, float]:
+    """Mean absolute effects over the forecast. The trend counts by how far it is from the series' mean."""
+    unit = result["trend"].to_numpy() if model.seasonality_mode == "multiplicative" else 1.0
+    effects = {"trend": result["trend"].to_numpy() - np.nanmean(values)}
+    columns = [(name, name) for name in (*model.seasonalities, "holidays") if name in result]
+    for column, name in columns + [(f"x{column}", name) for column, name in enumerate(regressors)]:
+        effects[name] = effects.get(name, 0) + result[column].to_numpy() * unit
+    size = np.nanmax(np.abs(values)) or 1
+    return {name: float(np.abs(effect).mean() / size) for name, effect in effects.items()}

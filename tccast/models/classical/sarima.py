@@ -4,6 +4,8 @@ from pydantic import Field
 
 from tccast.core.history import History
 from tccast.core.model import Context, Forecaster, Input
+from tccast.models.classical.arima import ArimaForecaster
+from tccast.models.classical.arima_likelihood import Orders
 from tccast.models.classical.panel import LikelihoodModel
 
 LONGEST_LAG = 200  # time grows with its square; a week of hours fits, a year of days does not
@@ -42,13 +44,10 @@ class Sarima(LikelihoodModel):
         return None
 
     def estimate(self, history: History, context: Context) -> Forecaster:
-        from tccast.models.classical.arima import fit_arima
-        from tccast.models.classical.arima_likelihood import Orders
-
         if history.season == 1:
             context.note(f"Without a season this is ARIMA({self.p},{self.d},{self.q}).")
         orders = Orders(self.p, self.d, self.q, *self._seasonal_orders(history.season), history.season)
-        return fit_arima(history, context, orders)
+        return ArimaForecaster(history, context, orders)
 
     def _lag(self, season: int) -> int:
         p, d, q = self._seasonal_orders(season)

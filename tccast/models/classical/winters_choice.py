@@ -31,6 +31,10 @@ class WintersFit:
     from_grid: bool = False
     steadied: bool = False  # a higher peak of the likelihood was passed over
 
+    @property
+    def beta(self) -> float:
+        return float(weights(self.parameters[SHARES], len(self.parameters[SEASON]))[1])
+
     @classmethod
     def most_likely(cls, parameters: np.ndarray, squared_error: float, values: int) -> Self:
         return cls(parameters, squared_error / max(values - len(parameters) + 1, values / 4), squared_error)
@@ -69,10 +73,10 @@ def _most_likely(
 
 
 def _best_peak(peaks: np.ndarray, errors: np.ndarray, count: int, most_beta: float) -> WintersFit:
-    """The highest of one series' peaks [starts, parameters] with a beta up to `most_beta`, or else of them all."""
-    restless = weights(peaks.T[SHARES], len(peaks.T[SEASON]))[1] > most_beta
-    best = np.lexsort((errors, restless))[0]
-    return replace(WintersFit.most_likely(peaks[best], errors[best], count), steadied=errors[best] > errors.min())
+    """The highest of one series' peaks with a beta up to `most_beta`, or else of them all."""
+    fits = [WintersFit.most_likely(peaks[place], errors[place], count) for place in errors.argsort(kind="stable")]
+    best = next((fit for fit in fits if fit.beta <= most_beta), fits[0])
+    return replace(best, steadied=best is not fits[0])
 
 
 def _after_trial(values: np.ndarray, fits: ByRow, multiplicative: bool, bounds: np.ndarray, horizon: int) -> ByRow:

@@ -1,9 +1,8 @@
 """Least squares, which is maximum likelihood, for the weights and the first states of Holt-Winters."""
 
 import numpy as np
+import scipy
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.linalg import convolution_matrix, lapack
-from scipy.optimize import minimize
 
 from tccast.core.series import first_steps, location_and_scale, means_by_position, observed_counts
 from tccast.models.classical.filters import multiply
@@ -36,10 +35,12 @@ class Additive:
     def peak(self, start: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, float]:
         """The parameters that a search from these shares ends at, and their sum of squared errors."""
         options = {"ftol": LOSS_SCALE * 2e-3 / len(self.values), "gtol": 1e-7, "maxiter": 60}
-        best = minimize(self._loss_and_slope, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
+        best = scipy.optimize.minimize(
+            self._loss_and_slope, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options
+        ).x
         errors, _, _, plain, echoes = self._solve(*self._polynomials(best))
         # The level is left in the season, where it cannot be told from the season's mean.
-        season_effects = convolution_matrix([1, -best[3]], self.season)
+        season_effects = scipy.linalg.convolution_matrix([1, -best[3]], self.season)
         effects = np.column_stack([np.append(np.full(self.season, best[3]), 0), season_effects])
         trend, seasons = np.split(_ridge_solve(echoes @ effects, plain), [1])
         level = np.mean(seasons)
@@ -68,7 +69,7 @@ class Additive:
         sides = np.full((steps, 1 + impulses), 1e-100, order="F")  # not zero: subnormal numbers are slow
         sides[:, 0] = multiply(self.values, ar)
         np.fill_diagonal(sides[:, 1:], 1)
-        solved = lapack.dtbtrs(band.T, sides, uplo="L", diag="U", overwrite_b=1)[0]
+        solved = scipy.linalg.lapack.dtbtrs(band.T, sides, uplo="L", diag="U", overwrite_b=1)[0]
         plain, echoes = solved[:, 0], solved[:, 1:]
         if not len(self.gaps):
             echoes = sliding_window_view(np.append(np.zeros(size - 1), echoes), steps)[::-1].copy().T
@@ -82,7 +83,7 @@ class Additive:
         """The first states are at their best, so their own change adds nothing to the slope."""
         trials = self._polynomials(shares[:, None] + NUDGE * np.eye(4, 5, k=1))
         errors, completed, band, _, _ = self._solve(*trials[..., 0])
-        adjoint = lapack.dtbtrs(band, errors[:, None], uplo="L", trans="T", diag="U")[0]
+        adjoint = scipy.linalg.lapack.dtbtrs(band, errors[:, None], uplo="L", trans="T", diag="U")[0]
         adjoint = np.append(adjoint, np.zeros(self.season + 1))
         by_lag = np.array([np.correlate(adjoint, completed), -np.correlate(adjoint, errors)])
         total = errors @ errors + 1e-20
@@ -94,7 +95,7 @@ def _ridge_solve(columns: np.ndarray, target: np.ndarray) -> np.ndarray:
     """Least squares, with just enough ridge for a point of the season that is never observed."""
     gram = columns.T @ columns
     gram.flat[:: len(gram) + 1] += 1e-13 * gram.trace()
-    return lapack.dgesv(gram, columns.T @ target)[2]
+    return scipy.linalg.lapack.dgesv(gram, columns.T @ target)[2]
 
 
 def estimate_additive(values: np.ndarray, season: int, bounds: np.ndarray) -> Estimates:

@@ -22,7 +22,7 @@ from tccast.models.neural.trainer import INFERENCE_BATCHES, Training
 from tccast.models.neural.windows import DeviceWindows
 from tccast.nets.device import MissingDevice, choose_device, is_out_of_memory, spare_a_core
 
-Outcome = TypeVar("Outcome")
+Result = TypeVar("Result")
 
 FIRST_SHARE = 1 / (1 + EXTENSION_SHARE)  # of the progress bar, where an extension follows
 NEW_WEIGHT = 3  # an extension draws a window that reaches into the validation block this many times as often
@@ -72,18 +72,18 @@ def _trained(
     return within_memory(attempt, min(model.batch, len(pairs)), "training", context)
 
 
-def within_memory(work: Callable[[int], Outcome], batch: int, what: str, context: Context) -> Outcome:
+def within_memory(work: Callable[[int], Result], batch: int, what: str, context: Context) -> Result:
     """`work(batch)`, tried again with half the batch for as long as the device runs out of memory."""
     for size in (batch >> halvings for halvings in range(batch.bit_length())):
         try:
-            outcome = work(size)
+            result = work(size)
         except RuntimeError as error:
             if not is_out_of_memory(error):
                 raise
             continue
         if size < batch:
             context.note(f"The device ran out of memory, so {what} took batches of {size} windows, not {batch}.")
-        return outcome
+        return result
     raise Unsuitable("One window does not fit in the device's memory. Shorten the lookback, or narrow the network.")
 
 

@@ -1,22 +1,17 @@
 """A network as a model of the catalogue: what it objects to, what it costs, and its fit."""
 
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 from pydantic import Field, model_validator
 
 from tccast.core.history import History
-from tccast.core.model import Context, Forecaster, Input
+from tccast.core.model import Context, Forecaster
 from tccast.core.series import spans
 from tccast.models.neural.bias import bias_origins
 from tccast.models.neural.budget import Budget, extension_steps
-from tccast.models.neural.settings import NetworkSettings, with_default
+from tccast.models.neural.settings import NetworkSettings
 
 STEP_SECONDS = 0.004  # what a training step costs whatever its size
-EVERY_INPUT: frozenset[Input] = frozenset({"calendar", "holidays", "known", "past", "static"})
-
-# Published recipes count epochs at one learning rate, and check the validation loss after each.
-BY_EPOCHS: dict[str, Any] = {"steps": None, "schedule": "constant", "clip": None, "patience": 5, "unbiased": False}
-COURSE_RECIPE: dict[str, Any] = {**BY_EPOCHS, "epochs": 30, "learning_rate": 1e-3, "loss": "mae", "normalise": False}
 
 
 class NetworkModel(NetworkSettings):
@@ -63,19 +58,6 @@ class NetworkModel(NetworkSettings):
         from tccast.models.neural.forecaster import train
 
         return train(self, history, context)
-
-
-class CourseModel(NetworkModel):
-    """What the course module's two networks share. They read only the series, unless asked."""
-
-    bfloat16_width = 64
-
-    clip: float | None = with_default("clip", 1.0)
-    covariates: bool = Field(False, description="Also read the calendar, holidays and the declared covariates.")
-
-    @property
-    def uses(self) -> frozenset[Input]:
-        return EVERY_INPUT if self.covariates else frozenset()
 
 
 class AttentionModel(NetworkModel):

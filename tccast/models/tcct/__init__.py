@@ -1,6 +1,5 @@
 """Informer, TCCT, LogTrans and the vanilla Transformer, as models. Importing this package does not import torch."""
 
-from tccast.models.tcct.inspection import attention_maps
-from tccast.models.tcct.model import Tcct
+from tccast.models.tcct.model import Tcct, attention_maps
 
 __all__ = ["Tcct", "attention_maps"]

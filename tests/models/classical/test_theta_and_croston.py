@@ -4,8 +4,7 @@ from scipy.optimize import minimize
 from statsmodels.tsa.forecasting.theta import ThetaModel
 
 from tccast.models.classical.croston import Croston
-from tccast.models.classical.smoothing import best_start, best_weights
-from tccast.models.classical.theta import Theta
+from tccast.models.classical.theta import Theta, best_start, best_weights
 from tests.builders import dataset_of, seasonal_values
 from tests.models.classical.fitting import fit_and_predict
 

@@ -11,7 +11,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from tccast.core.errors import Unsuitable
-from tccast.models.neural.lstm import Lstm
+from tccast.models.neural.models import Lstm
 from tccast.nets import device as devices
 from tccast.nets.lstm import LstmNetwork
 from tests.models.neural.preparing import NAMES, prepared, step_and_windows

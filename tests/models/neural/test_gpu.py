@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch.nn.utils import parameters_to_vector
 
-from tccast.models.neural.lstm import Lstm
+from tccast.models.neural.models import Lstm
 from tccast.models.neural.trainer import learner
 from tccast.nets.replay import EAGER_CALLS, Replay
 from tccast.profiling.measure import measure

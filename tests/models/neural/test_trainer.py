@@ -18,7 +18,7 @@ from tccast.core.model import Context
 from tccast.models.catalogue import find
 from tccast.models.neural.budget import Budget
 from tccast.models.neural.encoding import Encoding
-from tccast.models.neural.lstm import Lstm
+from tccast.models.neural.models import Lstm
 from tccast.models.neural.step import TrainingStep, synthetic_batch
 from tccast.models.neural.trainer import Training
 from tccast.models.neural.windows import DeviceWindows
@@ -206,7 +206,7 @@ def test_a_loss_that_is_not_finite_is_reported_not_forecast_from(monkeypatch):
 def test_settings_import_no_torch_and_training_imports_no_dynamo():
     script = """
 import sys
-from tccast.models.neural import lstm, patchtst, temporal_transformer, tft
+from tccast.models.neural import models
 assert "torch" not in sys.modules
 from tests.builders import dataset_of, evaluate, seasonal_values
 evaluate("tft", dataset_of(seasonal_values()), {"steps": 2}, horizon=7)
