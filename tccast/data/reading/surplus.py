@@ -59,7 +59,7 @@ def without_totals(dataset: Dataset, records: Records, journal: Journal) -> Data
     options = journal.options
     labels = _labels(dataset, records)
     marks = {label for label in set().union(*labels) if TOTAL.within(label) or WHOLE.within(label)}
-    early = np.nan_to_num(dataset.values[:, : max(4, dataset.steps // 2)])  # so that scored steps do not decide
+    early = dataset.values[:, : max(4, dataset.steps // 2)]  # so that scored steps do not decide
     found: set[int] = set()
     for group in _groups(labels, marks):
         rows = [row for row in group if row not in found]
@@ -105,25 +105,30 @@ def _totals(values: np.ndarray, named: np.ndarray, least: int) -> list[int]:
     """A named total adds up all other series, or a run of its neighbours. One of any name adds up `least` or more."""
     if len(values) < 3:
         return []
-    parts, sums = np.flatnonzero(~named), values.sum(axis=1)
+    parts, sums = np.flatnonzero(~named), np.nansum(values, axis=1)
     found = []
     for place in np.flatnonzero(named):
         runs = [parts]
         for side in (parts[parts < place][::-1], parts[parts > place]):
             if len(side):
                 runs.append(side[: np.abs(np.cumsum(sums[side]) - sums[place]).argmin() + 1])
-        if any(_adds_up(values, int(place), run, 2) for run in runs):
+        if any(_adds_up(values[place], values[run], 2) for run in runs):
             found.append(int(place))
     largest = int(np.abs(sums).argmax())
     is_half = not named.any() and np.isclose(2 * sums[largest], sums.sum(), TOLERANCE)
-    if is_half and _adds_up(values, largest, parts[parts != largest], least):
+    if is_half and _adds_up(values[largest], values[parts[parts != largest]], least):
         found.append(largest)
     return found
 
 
-def _adds_up(values: np.ndarray, place: int, parts: np.ndarray, least: int) -> bool:
-    total, added = values[place], values[parts].sum(axis=0)
+def _adds_up(total: np.ndarray, parts: np.ndarray, least: int) -> bool:
+    """On most steps, and on nearly all where no part has a gap."""
+    has_gap, total, parts = np.isnan(parts).any(axis=0), np.nan_to_num(total), np.nan_to_num(parts)
+    added = parts.sum(axis=0)
     used = (total != 0) | (added != 0)
-    if np.count_nonzero(values[parts].any(axis=1)) < least or not used.any():
+    if np.count_nonzero(parts.any(axis=1)) < least or not used.any():
         return False
-    return bool(np.isclose(added, total, TOLERANCE)[used].mean() >= 0.9)
+    # Rounding to whole numbers can put a small total off by one, but not always in the same direction.
+    is_rounded = not (total % 1).any() and total[used].mean() >= 10 and np.isclose(added.sum(), total.sum(), 0.02)
+    agrees = np.isclose(added, total, TOLERANCE, 1 if is_rounded else 1e-8)
+    return bool(agrees[used].mean() >= 0.5 and (agrees | has_gap)[used].mean() >= 0.9)

@@ -60,7 +60,19 @@ def test_a_slow_seller_is_not_a_flag(load):
 
 
 @pytest.mark.parametrize(
-    "marks", [["Yes"], ["x", "X"], ["1"], ["-20%"], ["-10%", "-20%"], ["tv", "radio"], ["✓"], ["*"], ["10%", "30%"]]
+    "marks",
+    [
+        ["Yes"],
+        ["x", "X"],
+        ["1"],
+        ["-20%"],
+        ["-10%", "-20%"],
+        ["tv", "radio"],
+        ["✓"],
+        ["*"],
+        ["10%", "30%"],
+        ["0.1", "0.3"],
+    ],
 )
 @pytest.mark.parametrize("off", ["", "-"])
 def test_a_blank_beside_a_mark_means_off_in_the_past_and_the_future(load, marks, off):
@@ -122,3 +134,10 @@ def test_a_code_that_one_column_shows_is_a_gap_in_the_others(load):
     table.loc[DAYS[[5, 9, 70]], ["often", "wide"]] = table.loc[DAYS[90], ["once", "profit"]] = -200
     assert_array_equal(np.isnan(load(table, sentinels="gap").values).sum(axis=1), [1, 3, 3, 0])
     assert np.isnan(load(table, target=["once"]).covariates[1].values).sum() == 3
+
+
+def test_a_total_is_found_though_its_parts_are_rounded_or_have_gaps(load):
+    table = amounts("North", "South", "West").assign(Total=lambda table: table.sum(axis=1))
+    assert load((table / 15).round()).series == ("North", "South", "West")
+    table.loc[ON, "South"] = np.nan
+    assert load(table).series == ("North", "South", "West")

@@ -114,8 +114,9 @@ def _blank_is_off(numbers: Numbers, name: str, values: np.ndarray) -> bool:
     # Other columns with blanks hold measurements, or prices that are noted now and then.
     share, repeats = len(filled) / len(values), len(levels) <= len(filled) / 3
     is_cut = repeats and levels.max() < 0 and share < 0.5
-    is_percent = repeats and len(levels) <= 10 and any("%" in text for text in numbers.table.sample(name, 200))
-    return bool(is_cut or (share < 0.8 and (len(levels) == 1 or is_percent or SWITCH.within(name))))
+    is_share = np.abs(levels).max() < 1 or any("%" in text for text in numbers.table.sample(name, 200))
+    is_offer = repeats and is_share and len(levels) <= 10
+    return bool(is_cut or (share < 0.8 and (len(levels) == 1 or is_offer or SWITCH.within(name))))
 
 
 def read_covariate(
