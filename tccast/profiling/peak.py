@@ -7,7 +7,7 @@ from typing import Self
 
 import psutil
 
-SAMPLE_SECONDS = (0.01, 0.05)  # at first, and after a second: each sample holds up the work's threads
+FIRST_PAUSE, LATER_PAUSE = 0.01, 0.05  # seconds; longer after the first, as each sample holds up the work's threads
 CHILDREN_SECONDS = 0.25  # finding children reads the whole process table
 
 
@@ -33,7 +33,7 @@ class PeakMemory:
 
     def _sample(self) -> None:
         children, checked, started = 0, time.monotonic(), time.monotonic()
-        while not self._done.wait(SAMPLE_SECONDS[time.monotonic() - started > 1]):
+        while not self._done.wait(LATER_PAUSE if time.monotonic() - started > 1 else FIRST_PAUSE):
             if time.monotonic() - checked > CHILDREN_SECONDS:
                 children, checked = self._children_bytes(), time.monotonic()
             self._peak = max(self._peak, self._process.memory_info().rss + children)
