@@ -10,7 +10,7 @@ from tccast.runs.store.workspace import PACKAGE
 
 WITH_PEERS = ("classical", "prophet", "lightgbm", "networks", "chronos", "auto")
 USUAL = ("commands", "step", *WITH_PEERS)
-PARTS = (*USUAL, "accuracy", "app", "scale", "reading", "gpu")
+PARTS = (*USUAL, "accuracy", "verdicts", "app", "scale", "reading", "gpu")
 
 
 def run(part: str) -> None:

@@ -9,12 +9,14 @@ from tccast.core.status import Status
 from tccast.report import exports
 from tccast.report.sentences import Verdict, judge
 from tccast.results.results import Results
+from tccast.results.scorecard import scorecard
 from tccast.runs import deleting
 from tccast.runs.run_job import RunJob
 from tccast.runs.store import bundles
 from tccast.runs.store.outputs import Output
 from tccast.teaching.advice import hindsight
 from tccast.workflows.forecasting import Future
+from tccast.workflows.refining import refining_draft
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -83,13 +85,22 @@ class Run:
     def verdict(self) -> Verdict:
         return judge(self.results())
 
+    def scorecard(self, model: str | None = None) -> pd.DataFrame:
+        """How a model, by default the recommended one, did on each series."""
+        return scorecard(self.results(), model)
+
+    def refine(self, detach: bool = False) -> "Run":
+        """A new run that tests the models that are still tied on more of the history."""
+        run = Run(refining_draft(self.results(), self.job.own_models).start())
+        return run if detach else run.wait()
+
     def summary(self) -> dict[str, Any]:
         """The document that `--json` prints."""
         results = self.results()
         return {**exports.summary(results), "deep_learning": hindsight(results)}
 
     def plot(self, series: str | None = None, origin: int = -1, models: list[str] | None = None) -> "Figure":
-        """The forecasts of one series from one of the kept origins. By default: the best three and the baseline."""
+        """The forecasts of one series from one of the kept origins. By default, those of the leading models."""
         from tccast.report.figures import forecast_figure  # the engine runs without Plotly
 
         return forecast_figure(self.results(), series, origin, models)
@@ -97,23 +108,24 @@ class Run:
     def forecast(
         self, model: str | None = None, future: pd.DataFrame | Path | str | None = None, force: bool = False
     ) -> pd.DataFrame:
-        """Refit a model, by default the best, on all the data, and forecast the steps after it.
+        """Refit a model, by default the recommended one, on all the data, and forecast the steps after it.
 
         `future` gives the known covariates over the horizon, where the model reads them and the data lacks them.
         `force` accepts values of theirs that are far outside the history. The table's `attrs["notes"]` has the notes.
         """
         return Future(self.results(), model, self.job.own_models).make(future, force)
 
-    def export(self, path: Path | str, scores: bool = False, force: bool = False) -> None:
-        """The suffix picks the format. CSV and Parquet hold the forecasts, or with `scores` the table.
+    def export(self, path: Path | str, scores: bool = False, force: bool = False, scorecard: bool = False) -> None:
+        """The suffix picks the format. CSV and Parquet hold the forecasts, the `scores` or the `scorecard`.
 
         Without `force`, the only file that it replaces is an output of tccast's that has not been edited.
         """
-        file = Output(path, exports.RUN_FORMATS, [self.job.folder.spec.about.source], force)
-        file.write(run_bytes(self.job, file.suffix, scores))
+        formats = exports.TABLE_FORMATS if scorecard else exports.RUN_FORMATS
+        file = Output(path, formats, [self.job.folder.spec.about.source], force)
+        file.write(run_bytes(self.job, file.suffix, "scorecard" if scorecard else "scores" if scores else "forecasts"))
 
 
-def run_bytes(run: RunJob, suffix: str, scores: bool = False) -> bytes:
+def run_bytes(run: RunJob, suffix: str, table: exports.Exported) -> bytes:
     if suffix == ".zip":
         return bundles.pack(run.folder)
     results = run.results()
@@ -121,4 +133,4 @@ def run_bytes(run: RunJob, suffix: str, scores: bool = False) -> bytes:
         from tccast.report.page import page
 
         return page(results, hindsight(results)).encode()
-    return exports.results_bytes(results, suffix, scores)
+    return exports.results_bytes(results, suffix, table)

@@ -53,14 +53,16 @@ def build_parser() -> argparse.ArgumentParser:
 
     runs = command("runs", "List earlier runs, then studies, lessons and unfinished work.")
     runs.add_argument("--all", action="store_true", help="List finished forecasts and sweeps too.")
-    command("show", "Show the table of a run, a study or a lesson.", run=True)
+    show = command("show", "Show the table of a run, a study or a lesson.", run=True)
+    show.add_argument("--scorecard", action="store_true", help="Show how the recommended model did on each series.")
+    _add_detach(command("refine", "Test a run's close rivals on more of the history.", run=True))
     cancel = command("cancel", "End a run. Finished results stay.", run=True)
     cancel.add_argument("--model", help="Skip only this model, and let the others go on.")
     _add_detach(command("resume", "Do what a run is missing.", run=True))
     forecast = command(
         "forecast", "Refit a run's model on all the data and forecast what follows.", run=True, json=False
     )
-    forecast.add_argument("--model", help="One of the run's models. The default is its best.")
+    forecast.add_argument("--model", help="One of the run's models. The default is the recommended one.")
     forecast.add_argument("--future", metavar="FILE", help="The known covariates over the horizon.")
     forecast.add_argument("--template", action="store_true", help="Write the table for --future instead, to fill in.")
     forecast.add_argument("--out", metavar="FILE", required=True, help="A .csv, .parquet or .xlsx file.")
@@ -73,6 +75,7 @@ def build_parser() -> argparse.ArgumentParser:
     export.add_argument(
         "--scores", action="store_true", help="To .csv or .parquet, write the scores, not the forecasts."
     )
+    export.add_argument("--scorecard", action="store_true", help="Write a row for each series instead.")
     importing = command("import", "Add an exported zip to the workspace.")
     importing.add_argument("zip", metavar="FILE")
     importing.set_defaults(function="import_zip")
@@ -100,7 +103,7 @@ def _add_data(parser: Any, **arity: str) -> None:
 
 
 def _comparing(parser: Any) -> Any:
-    parser.add_argument("--models", help="Names from `tccast models`, with commas. Use one twice as lstm,lstm@wide.")
+    parser.add_argument("--models", help="Names from `tccast models`, with commas. By default, the likely winners.")
     parser.add_argument("--set", action="append", default=[], metavar="MODEL.KEY=VALUE", help="Change a model setting.")
     _add_options(parser, TaskOptions)
     _add_options(parser, RunOptions)

@@ -24,7 +24,7 @@ from tccast.report.repeating import command_line
 from tccast.report.wording import MISSING, describe_dataset, duration, number
 from tccast.results.recipe import Recipe
 from tccast.runs import deleting
-from tccast.runs.run_job import RunJob
+from tccast.runs.run_job import Draft, RunJob
 from tccast.runs.store.outputs import Output
 from tccast.runs.store.workspace import PACKAGE
 from tccast.runs.suite import Suite
@@ -34,9 +34,8 @@ from tccast.workflows.comparing import draft
 from tccast.workflows.forecasting import Future
 from tccast.workflows.inspecting import inspection
 from tccast.workflows.loading import data_for, is_downloaded
+from tccast.workflows.refining import refining_draft
 from tccast.workflows.sweep import Sweep
-
-SERIES_SHOWN = 20
 
 
 def app(arguments: Namespace) -> int:
@@ -94,8 +93,10 @@ def inspect(arguments: Namespace) -> None:
     output.say(f"{describe_dataset(dataset)} · season {report['season']}")
     if dataset.about.credit:
         output.say(dataset.about.credit, "dim")
-    rows = [[one["name"], f"{one['observed']:,}", f"{one['sum']:,.2f}"] for one in report["series"][:SERIES_SHOWN]]
-    if (more := len(report["series"]) - SERIES_SHOWN) > 0:
+    rows = [
+        [one["name"], f"{one['observed']:,}", f"{one['sum']:,.2f}"] for one in report["series"][: output.SERIES_SHOWN]
+    ]
+    if (more := len(report["series"]) - output.SERIES_SHOWN) > 0:
         rows.append([f"and {more:,} more", "", ""])
     output.print_table(["Series", "Observed", "Sum"], rows, (1, 2))
     if report["covariates"]:
@@ -107,7 +108,7 @@ def inspect(arguments: Namespace) -> None:
 
 def compare(arguments: Namespace) -> int:
     recipe = _recipe(arguments)
-    return _follow(draft(recipe, _load(recipe)).start(), arguments)
+    return _start(draft(recipe, _load(recipe)), arguments)
 
 
 def advise(arguments: Namespace) -> None:
@@ -162,7 +163,7 @@ def forecast(arguments: Namespace) -> None:
 
 
 def export(arguments: Namespace) -> None:
-    Run.open(arguments.run).export(arguments.out, arguments.scores, arguments.force)
+    Run.open(arguments.run).export(arguments.out, arguments.scores, arguments.force, arguments.scorecard)
     output.say(f"Wrote {arguments.out}.")
 
 
@@ -193,7 +194,7 @@ def example(arguments: Namespace) -> int:
     recipe = EXAMPLES[arguments.example].with_options(
         **pick(RunOptions, vars(arguments)).model_dump(exclude_unset=True)
     )
-    return _follow(draft(recipe, _load(recipe)).start(), arguments)
+    return _start(draft(recipe, _load(recipe)), arguments)
 
 
 def runs(arguments: Namespace) -> None:
@@ -209,7 +210,16 @@ def runs(arguments: Namespace) -> None:
 
 
 def show(arguments: Namespace) -> None:
-    _print(_job(arguments), arguments)
+    if not arguments.scorecard:
+        _print(_job(arguments), arguments)
+    elif arguments.json:
+        output.print_json(exports.records(Run.open(arguments.run).scorecard()))
+    else:
+        output.print_scorecard(RunJob.open(arguments.run).results())
+
+
+def refine(arguments: Namespace) -> int:
+    return _start(refining_draft(RunJob.open(arguments.run).results()), arguments)
 
 
 def cancel(arguments: Namespace) -> None:
@@ -295,6 +305,12 @@ def _load(recipe: Recipe) -> Dataset:
 
 def _job(arguments: Namespace) -> RunJob | Suite:
     return Suite.find(arguments.run) or RunJob.open(arguments.run)
+
+
+def _start(drafted: Draft, arguments: Namespace) -> int:
+    for sentence in drafted.downloads():
+        print(sentence, file=sys.stderr)
+    return _follow(drafted.start(), arguments)
 
 
 def _follow(job: RunJob | Suite, arguments: Namespace) -> int:

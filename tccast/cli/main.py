@@ -8,7 +8,7 @@ from collections.abc import Callable
 from tccast.cli.arguments import build_parser
 from tccast.core.errors import InputError
 
-_COMPARING = ("compare", "example", "resume", "forecast", "sweep", "study")
+_COMPARING = ("compare", "example", "resume", "refine", "forecast", "sweep", "study")
 
 
 def main(argv: list[str] | None = None) -> int:

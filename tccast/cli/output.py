@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from rich import box
@@ -12,15 +12,29 @@ from rich.progress import BarColumn, Progress, TextColumn
 from rich.table import Table
 from rich.text import Text
 
+from tccast.core.errors import InputError
+from tccast.evaluation.metrics import METRICS
 from tccast.lab.studies import Study
 from tccast.report.sentences import judge
-from tccast.report.wording import describe_run, duration, noise_floor, number, progress_words, score_grid
+from tccast.report.wording import (
+    MISSING,
+    describe_run,
+    duration,
+    metric_value,
+    noise_floor,
+    number,
+    progress_words,
+    score_grid,
+)
 from tccast.results.results import Results
+from tccast.results.scorecard import scorecard
 from tccast.runs.jobs.job import OnStanding
 from tccast.runs.suite import Suite, SuiteResults
 from tccast.teaching import examples
 from tccast.teaching.advice import hindsight
+from tccast.workflows.refining import refining_recipe
 
+SERIES_SHOWN = 20
 _PIPE_WIDTH = 200
 
 
@@ -103,11 +117,36 @@ def print_run(results: Results) -> None:
         say(spec.about.credit, "dim")
     headers, *lines = score_grid(results)
     print_table(headers, lines, range(1, len(headers) - 1))
-    say(judge(results).text, "bold")
+    verdict = judge(results)
+    say(verdict.text, "bold")
+    for caution in verdict.cautions:
+        say(caution)
+    with suppress(InputError):
+        origins = refining_recipe(results).task.origins
+        say(f"To test the close rivals on {origins} origins: tccast refine {results.id}")
     for remark in filter(None, (*noise_floor(results.noise_floor()), hindsight(results), *results.remarks())):
         say(remark, "dim")
     if spec.example == "module":
         _print_module_table(results)
+
+
+def print_scorecard(results: Results) -> None:
+    card, metric = scorecard(results), results.metric
+    say(f"{results.chosen(None).entry.title} on each series, the largest error first", "bold")
+    rows = (
+        [
+            row.series,
+            number(row.error),
+            metric_value("bias", row.bias),
+            metric_value("coverage_80", row.coverage_80),
+            row.best,
+            row.flags,
+        ]
+        for row in card.fillna({"best": MISSING}).head(SERIES_SHOWN).itertuples()
+    )
+    print_table(["Series", METRICS[metric][0], "Bias", "80% band covers", "Best model", "Flags"], rows, (1, 2, 3))
+    if len(card) > SERIES_SHOWN:
+        say(f"For all {len(card):,}: tccast export {results.id} --scorecard --out scorecard.csv")
 
 
 def _print_module_table(results: Results) -> None:

@@ -128,6 +128,10 @@ class Model(BaseModel, ABC):
         """Changes whenever something that the model reads from outside does, such as weights. Part of the cache key."""
         return ""
 
+    def download_size(self) -> str | None:
+        """How much it must fetch before it can run, such as "478 MB". None if it has all that it needs."""
+        return None
+
     def objection(self, history: History, context: Context) -> str | None:
         """Why the model cannot take this task, and what to change. Must be quick and import no model library."""
         return None

@@ -23,7 +23,8 @@ class TaskOptions(BaseModel, frozen=True, extra="forbid"):
     horizon: int | None = Field(None, ge=1, description="How many steps ahead to forecast.")
     lookback: int | None = Field(None, ge=1, description="How many past steps the windowed models read.")
     origins: int | None = Field(None, ge=1, description="How many points in the past to forecast from.")
-    step: int | None = Field(None, ge=1, description="Steps between origins. The default is the horizon.")
+    step: int | None = Field(None, ge=1, description="Steps between origins. With --origins alone, it is the horizon.")
+    fits: int | None = Field(None, ge=1, description="How many times each model is fitted, evenly over the origins.")
     season: int | None = Field(None, ge=1, description="Steps in one seasonal cycle; 1 for none.")
     metric: Metric | None = Field(
         None,
@@ -34,9 +35,9 @@ class TaskOptions(BaseModel, frozen=True, extra="forbid"):
         "gap", description="gap: models do not see a lone extreme value, such as a typo. It is scored either way."
     )
     protocol: ProtocolName = Field(
-        "rolling", description="rolling: a few recent origins, in the data's units. paper: every test window, z-scored."
+        "rolling", description="rolling: recent origins, in the data's units. paper: every test window, z-scored."
     )
-    refit: bool = Field(False, description="Fit again at each origin, not only at the first.")
+    refit: bool = Field(False, description="Fit again at every origin.")
     score: tuple[str, ...] = Field((), description="A series to score. Models may still learn from the others.")
 
 

@@ -25,7 +25,8 @@ class Task(BaseModel, frozen=True):
     origin_count: int
     step: int
     protocol: ProtocolName = "rolling"
-    refit: bool = False
+    refit: bool = False  # at every origin
+    fits: int = 1  # otherwise
     levels: tuple[float, ...] = LEVELS
     seasons: tuple[int, ...] = ()  # every cycle that the training steps show
     metric: Metric | None = None  # None in format 1, which ranked by absolute errors
@@ -36,3 +37,12 @@ class Task(BaseModel, frozen=True):
     @property
     def origins(self) -> np.ndarray:
         return self.first_origin + self.step * np.arange(self.origin_count)
+
+    @property
+    def overlap(self) -> float:
+        """How often each tested value is forecast."""
+        return min(max(self.horizon / self.step, 1), self.origin_count)
+
+    @property
+    def fit_count(self) -> int:
+        return self.origin_count if self.refit else min(self.fits, self.origin_count)

@@ -25,6 +25,9 @@ _NAMES: dict[Kind, Names] = {
     ),
     "amount": ADDITIVE,
 }
+_WEATHER = Names(
+    r"weather\w*|wetter|m[eé]t[eé]o|temp|temperat\w+|rain\w*|snow\w*|precip\w*|wind\w*|cloud\w*|hum|humidity|sunshine"
+)
 _DEGREES = re.compile(r"[°º] ?[CF]\b")
 
 
@@ -39,6 +42,10 @@ def _kind(name: str) -> Kind | None:
     if _DEGREES.search(name):
         return "signed"
     return next((kind for kind, names in _NAMES.items() if names.within(name)), None)
+
+
+def is_weather(name: str) -> bool:
+    return bool(_WEATHER.within(name))
 
 
 def kinds_of(series: Sequence[str], kinds: Mapping[str, Kind]) -> np.ndarray:

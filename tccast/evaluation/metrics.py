@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Self, get_args
 
 import numpy as np
@@ -60,30 +61,21 @@ class Errors:
 
         absolute = np.abs(truth - forecast.point)
         size = np.abs(truth) + np.abs(forecast.point)
-        covered = width = pinball = np.full(truth.shape[:2], np.nan)
-        if forecast.quantiles is not None:
-            low, high = (forecast.quantiles[..., levels.index(level)] for level in BAND)
-            covered, width = total((low <= truth) & (truth <= high)), total(high - low)
-            misses = (truth - forecast.quantiles[..., index] for index in range(len(levels)))
-            losses = [total(miss * (level - (miss < 0))) for level, miss in zip(levels, misses, strict=True)]
-            pinball = np.mean(losses, axis=0)
         return cls(
             count=total(observed),
             absolute=total(absolute),
             squared=total(absolute**2),
             symmetric=total(200 * absolute / np.where(size > 0, size, 1)),
             actual=total(np.abs(truth)),
-            covered=covered,
-            width=width,
-            pinball=pinball,
+            **band_sums(forecast.quantiles, truth, levels),
             naive_scale=scales[0],
             naive_square=scales[1],
             excess=total(forecast.point - truth),
         )
 
     @classmethod
-    def join(cls, parts: Sequence[Self]) -> Self:
-        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+    def join(cls, parts: Sequence[Self], axis: int = 0) -> Self:
+        return cls(*(np.concatenate([getattr(part, field.name) for part in parts], axis) for field in fields(cls)))
 
     def terms(self, metric: str, units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """[origins, targets] twice. A ranking metric is the first's sum over the second's, or the root of that."""
@@ -99,11 +91,29 @@ class Errors:
             return self.squared / units**2, self.count
         return (self.pinball if metric == "quantile_loss" else self.absolute) / units, self.count
 
-    def measure(self, metric: str, units: np.ndarray, axis: int | None = None) -> np.ndarray:
+    def measure(
+        self, metric: str, units: np.ndarray, axis: int | None = None, where: np.ndarray | bool = True
+    ) -> np.ndarray:
         """A ranking metric: overall, for each target (axis 0) or for each origin (axis 1). NaN where undefined."""
-        totals, weights = (terms.sum(axis) for terms in self.terms(metric, units))
+        totals, weights = (terms.sum(axis, where=where) for terms in self.terms(metric, units))
         mean = totals / np.where(weights > 0, weights, np.nan)
         return np.sqrt(mean) if metric in ROOTED else mean
+
+
+def inside_band(quantiles: np.ndarray, truth: np.ndarray, levels: tuple[float, ...]) -> np.ndarray:
+    return (quantiles[..., levels.index(BAND[0])] <= truth) & (truth <= quantiles[..., levels.index(BAND[1])])
+
+
+def band_sums(quantiles: np.ndarray | None, truth: np.ndarray, levels: tuple[float, ...]) -> dict[str, np.ndarray]:
+    """Those of `Errors` that need quantiles."""
+    if quantiles is None:
+        return dict.fromkeys(("covered", "width", "pinball"), np.full(truth.shape[:2], np.nan))
+    total = partial(np.sum, axis=-1, where=~np.isnan(truth), dtype=float)
+    low, high = (quantiles[..., levels.index(level)] for level in BAND)
+    misses = (truth - quantiles[..., index] for index in range(len(levels)))
+    losses = [total(miss * (level - (miss < 0))) for level, miss in zip(levels, misses, strict=True)]
+    covered = inside_band(quantiles, truth, levels)
+    return {"covered": total(covered), "width": total(high - low), "pinball": np.mean(losses, axis=0)}
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,8 @@ LOCAL_CYCLES = 5  # a level is taken to hold for this many seasons
 def plan(dataset: Dataset, options: TaskOptions) -> Task:
     """Fill in the defaults, using no value past the first origin, and refuse what cannot be run."""
     protocol, horizon = protocol_of(options), options.horizon or default_horizon(dataset)
+    if choices := protocol.schedules(dataset, horizon, options):
+        options = options.model_copy(update=choices[0]._asdict())
     split = protocol.split(dataset, horizon, options)
     targets = protocol.scorable(dataset, _targets(dataset, options.score, split, horizon), split)
     outliers = options.outliers if protocol.looks_after_data else "keep"
@@ -50,6 +52,7 @@ def plan(dataset: Dataset, options: TaskOptions) -> Task:
         **split._asdict(),
         protocol=options.protocol,
         refit=options.refit,
+        fits=options.fits or 1,
         seasons=tuple(sorted({season, *seasons.shown})) if season > 1 else (),
         metric=options.metric or protocol.metric or default_metric(training, (season, *seasons.shown), totalled),
         floor=options.floor,
@@ -70,6 +73,7 @@ def plan_future(dataset: Dataset, task: Task, options: TaskOptions) -> Task:
         "step": task.horizon,
         "protocol": "rolling",
         "refit": False,
+        "fits": 1,
         "outliers": options.outliers,
         "kinds": named_kinds(dataset),
     }

@@ -11,9 +11,9 @@ from tccast.core.errors import InputError
 from tccast.core.options import Metric, ProtocolName, TaskOptions
 from tccast.core.series import location_and_scale, varies
 from tccast.core.task import Task
+from tccast.evaluation.schedules import USUAL_WINDOWS, Schedule, schedules, usual_span
 
 FEWEST_TRAINING_STEPS = 4
-USUAL_ORIGINS = 12  # with half as many, even a gain of a third is seldom beyond chance
 KEPT_ORIGINS = 60  # under the paper protocol
 
 
@@ -36,6 +36,14 @@ class Protocol(ABC):
 
     @abstractmethod
     def split(self, dataset: Dataset, horizon: int, options: TaskOptions) -> Split: ...
+
+    def schedules(self, dataset: Dataset, horizon: int, options: TaskOptions) -> list[Schedule]:
+        """Those to choose from, with the most evidence first. Empty if there is no choice."""
+        return []
+
+    def settled(self, task: Task) -> dict[str, int]:
+        """The options that give the task's origins again."""
+        return {}
 
     def training_steps(self, split: Split | Task) -> int:
         return split.first_origin if self.learns_validation else split.validation_start
@@ -64,7 +72,7 @@ class Rolling(Protocol):
         step, last_origin = options.step or horizon, dataset.steps - horizon
         if last_origin < FEWEST_TRAINING_STEPS:
             raise _too_long(horizon, dataset.steps - FEWEST_TRAINING_STEPS, dataset.steps)
-        count = options.origins or _default_origins(dataset, horizon, step, options.season)
+        count = options.origins or _origins_at_step(dataset, horizon, step, options.season)
         first_origin = last_origin - (count - 1) * step
         if first_origin < FEWEST_TRAINING_STEPS:
             raise InputError(
@@ -73,6 +81,17 @@ class Rolling(Protocol):
                 f"{(last_origin - FEWEST_TRAINING_STEPS) // step + 1} origins, or a shorter horizon or step."
             )
         return Split(validation_start(first_origin, horizon), first_origin, count, step)
+
+    def schedules(self, dataset: Dataset, horizon: int, options: TaskOptions) -> list[Schedule]:
+        if options.origins or options.step:
+            return []
+        scored = dataset.select(list(dict.fromkeys(options.score)) or dataset.series)
+        span = min(usual_span(scored, horizon, options.season), max(dataset.steps - horizon - FEWEST_TRAINING_STEPS, 0))
+        found = schedules(scored, horizon, span, len(scored.series))
+        return [one._replace(fits=options.fits or one.fits) for one in found]
+
+    def settled(self, task: Task) -> dict[str, int]:
+        return {"origins": task.origin_count, "step": task.step, "fits": task.fits}
 
 
 class Paper(Protocol):
@@ -84,9 +103,9 @@ class Paper(Protocol):
     why_unscored = "do not vary in the training rows"
 
     def split(self, dataset: Dataset, horizon: int, options: TaskOptions) -> Split:
-        if options.origins or options.step or options.refit:
+        if options.origins or options.step or options.refit or options.fits:
             raise InputError(
-                "The paper protocol fits once and scores every test window. Leave out origins, step and refit."
+                "The paper protocol fits once and scores every test window. Leave out origins, step, fits and refit."
             )
         steps = dataset.steps
         train_end, first_origin, end = dataset.about.paper_split or (steps * 7 // 10, steps - steps // 5, steps)
@@ -128,13 +147,13 @@ def spread(origins: np.ndarray, most: int) -> np.ndarray:
     return origins[np.unique(np.linspace(0, len(origins) - 1, most).round().astype(int))]
 
 
-def _default_origins(dataset: Dataset, horizon: int, step: int, season: int | None) -> int:
+def _origins_at_step(dataset: Dataset, horizon: int, step: int, season: int | None) -> int:
     """Scoring takes no more than the last third of the data, and leaves a whole season before it if it can."""
     count = (dataset.steps // 3 - horizon) // step + 1
     spare = dataset.steps - horizon - 1 - (season or next(iter(dataset.grid.seasons), 1))
     if spare >= 0:
         count = min(count, spare // step + 1)
-    return int(np.clip(count, 1, USUAL_ORIGINS))
+    return int(np.clip(count, 1, USUAL_WINDOWS))
 
 
 def _too_long(horizon: int, longest: int, steps: int) -> InputError:

@@ -6,7 +6,6 @@ from statistics import NormalDist
 
 import numpy as np
 
-from tccast.core.forecast import Forecast
 from tccast.core.grid import Grid
 from tccast.core.series import first_steps, means, observed_counts
 from tccast.core.task import Task
@@ -33,15 +32,13 @@ class Safeguards:
     country: str | None
     task: Task
 
-    def apply(self, forecast: Forecast, origins: np.ndarray) -> Forecast:
-        lowest = np.where(self._floored(origins), 0.0, -np.inf)[..., None]
-        closed = self.closed(origins)
-        point = np.where(closed, 0.0, np.maximum(forecast.point, lowest))
-        if forecast.quantiles is None:
-            return Forecast(point)
-        quantiles = np.maximum(self._doubted(forecast.quantiles, forecast.point, origins), lowest[..., None])
-        quantiles[closed] = 0.0
-        return Forecast(point, quantiles)
+    def points(self, point: np.ndarray, origins: np.ndarray) -> np.ndarray:
+        return np.where(self.closed(origins), 0.0, np.maximum(point, self._lowest(origins)))
+
+    def band(self, quantiles: np.ndarray, point: np.ndarray, origins: np.ndarray) -> np.ndarray:
+        quantiles = np.maximum(self._doubted(quantiles, point, origins), self._lowest(origins)[..., None])
+        quantiles[self.closed(origins)] = 0.0
+        return quantiles
 
     def closed(self, origins: np.ndarray) -> np.ndarray:
         """[origins, targets, horizon]."""
@@ -62,11 +59,12 @@ class Safeguards:
     def _floors(self) -> Floors:
         return Floors(self.values, self._kinds)
 
-    def _floored(self, origins: np.ndarray) -> np.ndarray:
-        """[origins, targets]."""
+    def _lowest(self, origins: np.ndarray) -> np.ndarray:
+        """[origins, targets, 1]."""
+        floored = np.full((len(origins), len(self.values)), self.task.floor == "zero")
         if self.task.floor == "auto" and protocol_of(self.task).looks_after_data:
-            return self._floors.at(origins)
-        return np.full((len(origins), len(self.values)), self.task.floor == "zero")
+            floored = self._floors.at(origins)
+        return np.where(floored, 0.0, -np.inf)[..., None]
 
     @cached_property
     def _starts(self) -> np.ndarray:

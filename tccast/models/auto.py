@@ -38,6 +38,7 @@ class Auto(Model):
         weights = dict(zip(members, chosen, strict=True))
         shares = {name: float(weight) for name, weight in sorted(weights.items(), key=lambda item: -item[1])}
         context.details["explanation"] = {"title": "Weights, chosen on validation origins", "values": shares}
+        context.notes.clear()  # an earlier fit's weights
         context.note("Weights: " + ", ".join(f"{name} {share:.0%}" for name, share in shares.items()) + ".")
         return Blend(
             [(members[name], share) for name, share in shares.items() if share > 0], _narrowing(errors, chosen)
@@ -85,9 +86,14 @@ def _narrowing(errors: np.ndarray, weights: np.ndarray) -> float:
 
 
 def _scaled_errors(history: History, members: list[Member]) -> np.ndarray:
-    """Each series in units of its members' typical error, so that no series decides alone."""
-    values, origins = history.values[history.targets], members[0].rehearsal_origins
-    truth = fair_outcomes(values, origins, history.horizon)
-    errors = np.nan_to_num(np.array([truth - member.rehearsal for member in members]))
+    """On the validation origins, and on every later one whose horizon has passed.
+
+    Each series is in units of its members' typical error, so that no series decides alone.
+    """
+    passed = np.flatnonzero(members[0].origins + history.horizon <= history.steps)
+    origins = np.append(members[0].rehearsal_origins, members[0].origins[passed])
+    truth = fair_outcomes(history.values[history.targets], origins, history.horizon)
+    points = (np.concatenate([member.rehearsal, member.forecast.point[passed]]) for member in members)
+    errors = np.nan_to_num(np.array([truth - point for point in points]))
     sizes = np.median(np.abs(errors).mean(axis=(1, 3)), axis=0)[:, None]
     return (errors / np.where(sizes > 0, sizes, 1)).reshape(len(members), -1, history.horizon)

@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -12,7 +12,9 @@ from tccast.data.plans import FORMULA_START
 from tccast.report.sentences import judge
 from tccast.report.wording import describe_run, score_grid
 from tccast.results.results import Results
+from tccast.results.scorecard import scorecard
 
+Exported = Literal["forecasts", "scores", "scorecard"]
 TABLE_FORMATS = (".csv", ".parquet", ".xlsx")
 RUN_FORMATS = (*TABLE_FORMATS, ".md", ".tex", ".html", ".zip")
 EXCEL_ROWS = 1_048_575
@@ -27,14 +29,17 @@ def summary(results: Results) -> dict[str, Any]:
         "status": results.status,
         "data": results.spec.about.title,
         "origins": task.origin_count,
-        **task.model_dump(include={"horizon", "lookback", "season", "protocol"}),
+        **task.model_dump(include={"horizon", "lookback", "season", "protocol", "step"}),
+        "fits": task.fit_count,
         "ranked_by": results.metric,
         "verdict": verdict.text,
+        "cautions": list(verdict.cautions),
+        "recommended": verdict.recommended and verdict.recommended.entry.name,
         "best": verdict.best and verdict.best.entry.name,
         "tied": [row.entry.name for row in verdict.tied],
         "noise_floor_mae": results.noise_floor(),
         "notes": list(results.spec.notes),
-        "models": [row.record() for row in results.rows],
+        "models": [results.record(row) for row in results.rows],
     }
 
 
@@ -43,22 +48,28 @@ def records(table: pd.DataFrame) -> list[dict[str, Any]]:
     return table.astype(object).where(table.notna(), None).to_dict("records")
 
 
-def results_bytes(results: Results, suffix: str, scores: bool = False) -> bytes:
-    """CSV and Parquet hold the forecasts, or with `scores` the table. A workbook holds both."""
+def results_bytes(results: Results, suffix: str, table: Exported = "forecasts") -> bytes:
+    """CSV and Parquet hold one table. A workbook holds all three, unless only the scorecard is asked for."""
+    if table == "scorecard":
+        return table_bytes(scorecard(results), suffix, "scorecard")
     if suffix in (".md", ".tex"):
         return (markdown if suffix == ".md" else latex)(score_grid(results)).encode()
-    table = results.table().assign(notes=lambda rows: rows["notes"].str.join(" "))
-    if suffix == ".xlsx":
-        about = [results.spec.title, describe_run(results), judge(results).text, results.spec.about.credit]
-        return workbook({"scores": table, "forecasts": results.backtests(), "about": pd.DataFrame({"about": about})})
-    return table_bytes(table if scores else results.backtests(), suffix)
+    scores = results.table().assign(notes=lambda rows: rows["notes"].str.join(" "))
+    if suffix != ".xlsx":
+        return table_bytes(scores if table == "scores" else results.backtests(), suffix)
+    verdict, sheets = judge(results), {"scores": scores, "forecasts": results.backtests()}
+    about = [results.spec.title, describe_run(results), verdict.text, *verdict.cautions, results.spec.about.credit]
+    sheets["about"] = pd.DataFrame({"about": about})
+    if results.ranked:
+        sheets["scorecard"] = scorecard(results)
+    return workbook(sheets)
 
 
-def table_bytes(table: pd.DataFrame, suffix: str) -> bytes:
+def table_bytes(table: pd.DataFrame, suffix: str, sheet: str = "forecasts") -> bytes:
     if suffix == ".parquet":
         return table.to_parquet(index=False)
     if suffix == ".xlsx":
-        return workbook({"forecasts": table})
+        return workbook({sheet: table})
     texts = table.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"])
     guarded = {name: cells.map({cell: _guarded(cell) for cell in cells.unique()}) for name, cells in texts.items()}
     return table.assign(**guarded).to_csv(index=False, header=list(map(_guarded, table.columns))).encode()

@@ -20,9 +20,10 @@ from tccast.results.rows import Row
 
 
 def leading_models(results: Results) -> list[str]:
-    """The best three and the baseline: as many lines as a plot can show clearly."""
+    """The recommended model, the best three and the baseline: as many lines as a plot can show clearly."""
     names = [row.entry.name for row in results.ranked]
-    return [name for position, name in enumerate(names) if position < 3 or name == BASELINE]
+    leading = [name for position, name in enumerate(names) if position < 3 or name == BASELINE]
+    return list(dict.fromkeys([results.chosen(None).entry.name, *leading])) if names else []
 
 
 def forecast_figure(
@@ -51,22 +52,29 @@ def forecast_figure(
     return figure.update_layout(uirevision=f"{target}-{step}")  # a new row does not reset the zoom
 
 
-def error_figures(results: Results, models: list[str] | None = None) -> dict[str, Figure]:
+def error_figures(results: Results, models: list[str] | None = None, series: str | None = None) -> dict[str, Figure]:
+    """By step and by origin: of one series, or else of all."""
     rows = [results.finished(name) for name in models or leading_models(results)]
     titles, metric = {row.entry.name: row.entry.title for row in rows}, results.metric
-    measure = _measure(results, metric)
-    absolute = "mase" if metric in ("mase", "rmsse") else "mae"  # only absolute errors are kept by step
-    by_step, ahead = analysis.by_step(results, rows, absolute), f"{results.dataset.grid.unit} ahead"
+    scaled, measure = metric in ("mase", "rmsse"), _measure(results, metric)
+    absolute = _measure(results, "mase" if scaled else "mae")  # only absolute errors are kept by step
+    by_step, ahead = analysis.by_step(results, rows, scaled, series), f"{results.dataset.grid.unit} ahead"
+    by_origin, count = analysis.by_origin(results, rows, metric, series), len(results.task.targets)
+    whose = "" if count == 1 else f": {series or f'all {count:,} series'}"
     figures = {
-        "Error by step of the horizon": errors.error_lines(by_step, titles, ahead, _measure(results, absolute)),
-        "Error by origin": errors.error_lines(analysis.by_origin(results, rows, metric), titles, "origin", measure),
+        f"Error by step of the horizon{whose}": errors.error_lines(by_step, titles, ahead, absolute),
+        f"Error by origin{whose}": errors.error_lines(by_origin, titles, "origin", measure),
     }
-    if (count := len(results.task.targets)) > 1:
+    if count > 1:
         title = "Error by series"
         if count > errors.MOST_SERIES:
             title += f": the worst {errors.MOST_SERIES} of {count:,}"
         figures[title] = errors.series_errors(analysis.by_series(results, rows, metric), titles, measure)
     return figures
+
+
+def ranking_figure(results: Results) -> Figure:
+    return errors.gap_plot(results.table().dropna(subset="gap"), METRICS[results.metric][0])
 
 
 def cost_figures(results: Results) -> dict[str, Figure]:

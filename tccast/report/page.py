@@ -27,16 +27,21 @@ pre { white-space: pre-wrap; background: #f1f3f5; padding: .6rem; }
 def page(results: Results, *extra_notes: str) -> str:
     spec = results.spec
     header, *rows = score_grid(results)
+    verdict = judge(results)
     floor = noise_floor(results.noise_floor())
     parts = [
         _tags("h1", [spec.title]),
         _tags("p", [describe_run(results), *filter(None, [spec.about.credit])]),
-        f'<p class="verdict">{escape(judge(results).text)}</p>',
+        f'<p class="verdict">{escape(verdict.text)}</p>',
+        f"<ul>{_tags('li', verdict.cautions)}</ul>",
         f"<table><tr>{_tags('th', header)}</tr>{''.join('<tr>' + _tags('td', row) + '</tr>' for row in rows)}</table>",
         f"<ul>{_tags('li', [*floor, *filter(None, extra_notes), *results.remarks(), *spec.about.notes])}</ul>",
     ]
     if results.ranked:
         charts = {
+            "Gap to the best, with its 80% interval and the chance of being best": figures.ranking_figure(results)
+        }
+        charts |= {
             f"{series}: forecasts from the last origin": figures.forecast_figure(results, series, -1, None)
             for series in results.task.targets[:SERIES_SHOWN]
         }

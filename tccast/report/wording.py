@@ -9,6 +9,7 @@ from tccast.core.task import Task
 from tccast.core.words import counted
 from tccast.evaluation.metrics import METRICS
 from tccast.evaluation.protocols import protocol_of
+from tccast.results.ranking import Place
 from tccast.results.results import Results
 
 MISSING = "–"
@@ -24,11 +25,13 @@ def number(value: float | None, digits: int = 3) -> str:
 
 
 def metric_value(name: str, value: float | None, spread: float | None = None) -> str:
-    if value is not None and name == "coverage_80":
+    if value is None or math.isnan(value):
+        return MISSING
+    if name == "coverage_80":
         return f"{value:.0%}"
-    if value is not None and name == "bias":
+    if name == "bias":
         return f"{value:+z.1%}"
-    written = number(value, 4 if name in ("mae", "mse", "rmse") and (value or 0) >= 1 else 3)
+    written = number(value, 4 if name in ("mae", "mse", "rmse") and value >= 1 else 3)
     return f"{written} ±{number(spread, 2)}" if spread else written
 
 
@@ -58,11 +61,31 @@ def megabytes(value: float | None) -> str:
     return "<1 MB" if value < 1 else f"{value:.0f} MB" if value < 1000 else f"{value / 1024:.1f} GB"
 
 
+def gap_words(place: Place | None) -> str:
+    """Such as +4% (-1 to +9)."""
+    if place is None or place.gap is None:
+        return MISSING
+    if place.gap == 0:
+        return "best"
+    interval = (
+        " ({:+z.0f} to {:+z.0f})".format(*(100 * min(end, 99) for end in place.interval)) if place.interval else ""
+    )
+    return f"{place.gap:+.{int(place.gap < 0.01)}%}{interval}"
+
+
+def chance_words(place: Place | None) -> str:
+    if place is None or place.chance is None:
+        return MISSING
+    return "<1%" if place.chance < 0.01 else ">99%" if place.chance > 0.99 else f"{place.chance:.0%}"
+
+
 def describe_task(task: Task, grid: Grid) -> str:
     scale = protocol_of(task).errors_in_words
     origins = counted(task.origin_count, "origin")
-    if task.refit:
-        origins += ", refitted"
+    if task.origin_count > 1 and task.step != task.horizon and protocol_of(task).keeps_every_forecast:
+        origins += f", {task.step} apart"
+    if task.fit_count > 1:
+        origins += f" · {task.fit_count} fits"
     return (
         f"{len(task.targets):,} series · horizon {task.horizon} {grid.unit} · lookback {task.lookback} · "
         f"season {task.season} · {origins} · {scale}"
@@ -89,10 +112,15 @@ def score_grid(results: Results) -> list[list[str]]:
         [
             row.entry.name,
             *(metric_value(name, row.metric(name), row.spread(name)) for name in shown),
+            gap_words(place := results.ranking.places.get(row.entry.name)),
+            chance_words(place),
             duration(row.seconds) if row.done else row.status,
             megabytes(row.peak_mb),
             row.entry.saw,
         ]
         for row in results.ordered
     ]
-    return [["Model", *(METRICS[name][0] for name in shown), "Time", "Memory", "Saw"], *lines]
+    return [
+        ["Model", *(METRICS[name][0] for name in shown), "Gap to best", "Chance best", "Time", "Memory", "Saw"],
+        *lines,
+    ]

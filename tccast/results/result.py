@@ -28,6 +28,8 @@ class ResultHeader(BaseModel, frozen=True):
     notes: tuple[str, ...] = ()
     details: dict[str, Any] = {}
     maker: str | None = None  # see RunFolder.maker; the earliest results do not say
+    coverage_by_month: tuple[tuple[int, int], ...] = ()  # this and the next: see Backtest
+    stretch: tuple[float, ...] = ()
     weighed: dict[str, int] = {}  # for an ensemble: the checksum of each member's result
 
     @property

@@ -14,6 +14,7 @@ from tccast.core.status import ACTIVE, Standing, Status
 from tccast.core.task import Task
 from tccast.evaluation.metrics import STAND_INS
 from tccast.evaluation.protocols import kept_origins, protocol_of
+from tccast.results.ranking import Place, Ranking, rank
 from tccast.results.rows import Row, standing_of
 from tccast.results.spec import RunSpec
 from tccast.results.tables import forecast_table
@@ -67,6 +68,24 @@ class Results:
         """All rows: the ranked ones, then the rest."""
         return (*self.ranked, *(row for row in self.rows if not row.done))
 
+    @cached_property
+    def ranking(self) -> Ranking:
+        return rank(self.ranked, self.metric, self.task, self.error_units)
+
+    def chosen(self, name: str | None) -> Row:
+        """The named model, or else the recommended one."""
+        if name:
+            return self.finished(name)
+        if not self.ranked:
+            raise InputError(f"Run {self.id} has no finished model.")
+        return self.ranking.recommended or self.ranked[0]
+
+    def record(self, row: Row) -> dict[str, object]:
+        """A row with its place."""
+        place = self.ranking.places.get(row.entry.name) or Place(row, None)
+        low, high = place.interval or (None, None)
+        return {**row.record(), "gap": place.gap, "gap_low": low, "gap_high": high, "chance_best": place.chance}
+
     def row(self, name: str) -> Row:
         rows = {row.entry.name: row for row in self.rows}
         if name not in rows:
@@ -80,7 +99,7 @@ class Results:
 
     def table(self) -> pd.DataFrame:
         """One row a model, best first, indexed by model name."""
-        return pd.DataFrame([row.record() for row in self.ordered]).set_index("model", drop=False).rename_axis(None)
+        return pd.DataFrame([self.record(row) for row in self.ordered]).set_index("model", drop=False).rename_axis(None)
 
     def backtests(self) -> pd.DataFrame:
         """The scored forecasts beside the actual values, in the long layout. With repeats, the first seed's."""

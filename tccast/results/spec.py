@@ -9,6 +9,7 @@ from tccast.core.dataset import About
 from tccast.core.options import RunOptions, TaskOptions
 from tccast.core.task import Task
 from tccast.data.options import ReadOptions
+from tccast.evaluation.protocols import protocol_of
 from tccast.results.recipe import Recipe
 
 FORMAT = 2
@@ -31,6 +32,7 @@ class Entry(BaseModel, frozen=True):
     changes: dict[str, Any] = {}  # the settings that the user chose
     caution: str | None = None
     fingerprint: str = ""  # of what it reads from outside, and of a plug-in's code
+    stretch: tuple[float, ...] = ()  # for a forecast: what its band learnt in the backtest
 
 
 class RunSpec(BaseModel, frozen=True):
@@ -56,7 +58,9 @@ class RunSpec(BaseModel, frozen=True):
     @property
     def recipe(self) -> Recipe:
         """What repeats the run. Defaults that came from the data are written out."""
-        settled = self.task.model_dump(include={"horizon", "lookback", "season", "metric"})
+        settled = self.task.model_dump(include={"horizon", "lookback", "season", "metric"}) | protocol_of(
+            self.task
+        ).settled(self.task)
         return Recipe(
             source=self.about.source,
             reading=ReadOptions(**self.about.reading),

@@ -1,7 +1,7 @@
 """The work of one run, and its results as they stand."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 from typing import Any, Self
 
@@ -152,7 +152,17 @@ class Draft:
     dataset: Dataset
     spec: RunSpec
     objections: dict[str, str]  # by entry name
+    models: dict[str, Model]
     own_models: dict[str, Model]
+
+    def downloads(self) -> list[str]:
+        """A sentence for each model that must fetch something first."""
+        sizes = ((entry.title, self.models[entry.name].download_size()) for entry in self.spec.entries)
+        return [f"{title} will first download its weights ({size})." for title, size in sizes if size]
+
+    def with_stretches(self, stretches: Mapping[str, tuple[float, ...]]) -> Self:
+        entries = (entry.model_copy(update={"stretch": stretches.get(entry.name, ())}) for entry in self.spec.entries)
+        return replace(self, spec=self.spec.model_copy(update={"entries": tuple(entries)}))
 
     @property
     def seconds(self) -> float:

@@ -16,9 +16,12 @@ from tccast.data.options import ReadOptions
 from tccast.data.reading import Ambiguous, ReadError
 from tccast.report.plots.data import autocorrelation_plot, profile_plot, split_plot
 from tccast.report.wording import describe_dataset
-from tccast.ui import choice, shell, text
+from tccast.results.recipe import Recipe
+from tccast.ui import choice, shell, starting, text
 from tccast.ui.choice import DataChoice
 from tccast.ui.forms import control
+from tccast.ui.watching import starter
+from tccast.workflows.comparing import draft
 from tccast.workflows.inspecting import default_task
 
 _COLUMN_OPTIONS = ("time", "target", "id", "known", "past", "static", "ignore")
@@ -130,7 +133,8 @@ def _overview(dataset: Dataset, preview: pd.DataFrame) -> None:
         series = dataset.series[0]
         if len(dataset.series) > 1:
             series = st.selectbox("Series to look at", dataset.series, width=220, label_visibility="collapsed")
-        if st.button("Choose models", type="primary", icon=":material/arrow_forward:", icon_position="right"):
+        starter("Find the best model", lambda: starting.start(draft(Recipe(), dataset)))
+        if st.button("Choose models", icon=":material/arrow_forward:", icon_position="right"):
             shell.go("Models")
     giveaways, others = _findings(dataset.fingerprint, dataset)
     for warning in giveaways:

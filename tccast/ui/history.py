@@ -17,7 +17,7 @@ from tccast.runs.run_job import RunJob
 from tccast.runs.suite import Suite
 from tccast.ui import shell, text
 from tccast.ui.job_panel import job_controls
-from tccast.ui.results.page import comparison_table
+from tccast.ui.results.table import comparison_table
 
 PAGE_SIZE = 10
 

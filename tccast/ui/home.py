@@ -27,7 +27,7 @@ def show() -> None:
         "your data, from naive to Chronos and the TCCT Transformers. No model sees the future, all are scored on the "
         "same points, and the results arrive while you watch.</p></div>"
     )
-    own, *cards = st.columns(1 + len(_CARDS), border=True)
+    own, usual, *cards = st.columns(2 + len(_CARDS), border=True)
     with own:
         text.section("Your own file")
         text.aside("CSV, Excel or Parquet, as it was exported: one series or thousands.")
@@ -36,6 +36,11 @@ def show() -> None:
 
             receive("first_upload")
             shell.go("Data")
+    with usual:
+        chosen = st.session_state.get("data")
+        text.section("The likely winners")
+        text.aside(f"In about half a minute, on {chosen.title or chosen.source if chosen else 'a simulated pharmacy'}.")
+        starter("Find the best model", _compare)
     for card, (name, (title, summary)) in zip(cards, _CARDS.items(), strict=True):
         with card:
             text.section(title)
@@ -50,14 +55,22 @@ def show() -> None:
         _device()
 
 
+def _compare() -> None:
+    from tccast.results.recipe import Recipe
+    from tccast.ui import choice, starting
+    from tccast.workflows.comparing import draft
+
+    starting.start(draft(Recipe(), choice.dataset_of(choice.current())))
+
+
 def _run(name: str) -> None:
     from tccast.teaching.examples import EXAMPLES
+    from tccast.ui import starting
     from tccast.workflows.comparing import draft
     from tccast.workflows.loading import data_for
 
     bar = st.empty()
-    dataset = data_for(EXAMPLES[name], lambda share: bar.progress(share, "Downloading"))
-    shell.go("Results", run=draft(EXAMPLES[name], dataset).start().id)
+    starting.start(draft(EXAMPLES[name], data_for(EXAMPLES[name], lambda share: bar.progress(share, "Downloading"))))
 
 
 @st.cache_resource(show_spinner=False)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import streamlit as st
@@ -26,7 +27,7 @@ from tccast.ui import choice, shell, text
 from tccast.ui.choice import DataChoice
 from tccast.ui.forms import control
 from tccast.ui.job_panel import suite_controls
-from tccast.workflows.comparing import DEFAULT_MODELS, draft
+from tccast.workflows.comparing import draft
 from tccast.workflows.sweep import Sweep
 
 _FAMILIES = {
@@ -47,15 +48,18 @@ def show() -> None:
     dataset = choice.dataset_of(choice.current())
     top, message = st.container(horizontal=True, vertical_alignment="center"), st.container()
     left, right = st.columns([1, 1], gap="large")
-    with left:
-        models = _models()
     with right:
         options = _main_options(dataset)
         picture = st.container()
     with st.expander("More options: scored series, season, protocol, repeats, device"):
         options |= _more_options(dataset)
+    if not st.session_state.get("models.chosen"):
+        _preselect(dataset, options)
+    with left:
+        models = _models()
     unfolded = st.expander("Model settings", key="model_settings", on_change="rerun")
     if unfolded.open:  # two dozen widgets, which would slow every visit
+        _note_choice()
         with unfolded:
             _settings(models, options["effort"])
     models = [*models, *st.session_state.get("run.twice", [])]
@@ -96,7 +100,20 @@ def _take_over(run: RunFolder) -> None:
         state.update({f"{prefix}.{entry.name}.{field}": value for field, value in entry.settings.items()})
 
 
-def _select(names: Sequence[str]) -> None:
+def _preselect(dataset: Dataset, options: dict[str, Any]) -> None:
+    """The models follow the data and the task, until the visitor chooses some."""
+    with suppress(InputError):  # it is shown once the page has its models
+        likely = draft(Recipe(task=pick(TaskOptions, options), options=pick(RunOptions, options)), dataset).spec.recipe
+        _select(likely.models or (), chosen=False)
+        st.session_state[f"settings.{options['effort']}"] = likely.settings
+
+
+def _note_choice() -> None:
+    st.session_state["models.chosen"] = True
+
+
+def _select(names: Sequence[str], chosen: bool = True) -> None:
+    st.session_state["models.chosen"] = chosen
     for family in _FAMILIES:
         plain = (name for name in names if "@" not in name and name != BASELINE)
         st.session_state[f"models.{family}"] = [name for name in plain if find(name).family == family]
@@ -145,7 +162,7 @@ def _models() -> list[str]:
                 f"**{family}** · {about}",
                 names,
                 selection_mode="multi",
-                default=[name for name in names if name in DEFAULT_MODELS],
+                on_change=_note_choice,
                 format_func=lambda name: text.literal(find(name).title),
                 help="\n".join(f"- **{text.literal(one.title)}**: {text.literal(one.summary)}" for one in listings),
                 key=f"models.{family}",
@@ -180,7 +197,7 @@ def _main_options(dataset: Dataset) -> dict[str, Any]:
         options = {
             "horizon": _task_control(dataset, "horizon", default_horizon(dataset)),
             "lookback": _task_control(dataset, "lookback", task and task.lookback),
-            "origins": _task_control(dataset, "origins", task and task.origin_count),
+            "origins": _task_control(dataset, "origins"),
         }
     with st.container(horizontal=True):
         options["effort"] = control(RunOptions, "effort", "quick", "run.effort")
@@ -195,7 +212,8 @@ def _more_options(dataset: Dataset) -> dict[str, Any]:
         options = {
             "score": _task_control(dataset, "score", choices=dataset.series, hint="all series"),
             "season": _task_control(dataset, "season", task and task.season),
-            "step": _task_control(dataset, "step", task and task.step),
+            "step": _task_control(dataset, "step"),
+            "fits": _task_control(dataset, "fits"),
             "floor": _task_control(dataset, "floor"),
             "outliers": _task_control(dataset, "outliers"),
             "refit": _task_control(dataset, "refit"),
@@ -253,5 +271,7 @@ def _preview(drafted: Draft) -> None:
     for entry in entries:
         if reason := drafted.objections.get(entry.name):
             text.notice(f"{entry.title} will be skipped. {reason}", "warning")
+    for download in drafted.downloads():
+        text.notice(download)
     for note in drafted.spec.notes:
         text.notice(note, "warning")

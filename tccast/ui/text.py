@@ -52,10 +52,23 @@ def metric_column(name: str) -> Column:
 
 
 @dataclass(frozen=True)
+class Bar:
+    """A cell with a figure beside a picture of its interval. Positions run from 0 to 1."""
+
+    figure: str
+    explanation: str
+    zero: float
+    low: float
+    value: float
+    high: float
+    marked: bool
+
+
+@dataclass(frozen=True)
 class Line:
     """A table row. With `model`, the first cell gets that model's line style, and `detail` under it."""
 
-    cells: Sequence[str]
+    cells: Sequence[str | Bar]
     model: str = ""
     detail: str = ""
     look: Literal["", "best", "quiet"] = ""
@@ -72,8 +85,14 @@ def table(columns: Sequence[Column], lines: Iterable[Line], height: int | None =
     st.html(f'<div class="scroll"{limit}><table class="plain"><thead><tr>{head}</tr></thead>{body}</table></div>')
 
 
+def _bar(bar: Bar) -> str:
+    positions = ";".join(f"--{name}:{getattr(bar, name):.0%}" for name in ("zero", "low", "value", "high"))
+    picture = f'<span class="bar{" marked" if bar.marked else ""}" style="{positions}"><i></i></span>'
+    return f'<span class="gap" title="{escape(bar.explanation)}">{picture}<span>{escape(bar.figure)}</span></span>'
+
+
 def _row(row: Line, classes: list[str]) -> str:
-    cells = [escape(cell) for cell in row.cells]
+    cells = [_bar(cell) if isinstance(cell, Bar) else escape(cell) for cell in row.cells]
     if row.model:
         style = line(row.model)
         border = {"solid": "solid", "dot": "dotted"}.get(style["dash"], "dashed")

@@ -19,9 +19,9 @@ from tccast.results.recipe import Recipe
 from tccast.results.spec import Entry, RunSpec
 from tccast.runs.run_job import Draft, RunJob, launch
 from tccast.runs.store.provenance import hardware, package_stamp, versions
+from tccast.workflows.budget import affordable, with_likely_winners
 from tccast.workflows.loading import data_for
 
-DEFAULT_MODELS = ("naive", BASELINE, "linear", "lightgbm", "lstm", "informer", "tcct_3")
 _ORDER = {listing.name: position for position, listing in enumerate(BUILT_IN)}
 
 OwnModels = Mapping[str, Model | type[Model]]  # a user's classes, by their names in the recipe
@@ -32,9 +32,14 @@ def draft(
 ) -> Draft:
     """`dataset` and `task` stand in for those that the recipe gives. Raises InputError for what cannot be run."""
     dataset, own = dataset or data_for(recipe), own or {}
-    task = task or plan(dataset, recipe.task)
+    planned = task or plan(dataset, recipe.task)
+    choices = [] if task else protocol_of(planned).schedules(dataset, planned.horizon, recipe.task)
+    if recipe.models is None:
+        recipe = with_likely_winners(recipe, dataset, planned, choices)
+    models, task = _configured(recipe, dataset, own), planned
+    if choices and (schedule := affordable(choices, models.values(), dataset, task, recipe.options)) != choices[0]:
+        task = plan(dataset, recipe.with_task(**schedule._asdict()).task)
     check_task(task, len(kept_origins(task)))
-    models = _configured(recipe, dataset, own)
     entries = [_entry(recipe, name, model, dataset, task, name in own) for name, model in models.items()]
     entries.sort(key=lambda entry: (bool(entry.members), _ORDER[entry.model] if entry.built_in else len(_ORDER)))
     spec = RunSpec(
@@ -51,7 +56,7 @@ def draft(
         hardware=hardware(),
     )
     objections = {name: why for name, model in models.items() if (why := objection(model, dataset, task))}
-    return Draft(dataset, spec, objections, {name: model for name, model in models.items() if name in own})
+    return Draft(dataset, spec, objections, models, {name: model for name, model in models.items() if name in own})
 
 
 def add_models(run: RunJob, names: Sequence[str]) -> RunJob:
@@ -82,7 +87,7 @@ def name_of(model: Model | type[Model]) -> str:
 
 def _configured(recipe: Recipe, dataset: Dataset, own: OwnModels) -> dict[str, Model]:
     """The chosen models, the baseline, and the members of any ensemble."""
-    names = DEFAULT_MODELS if recipe.models is None else recipe.models
+    names = recipe.models or ()
     for name in names:
         if names.count(name) > 1:
             raise InputError(f"'{name}' is chosen twice. To run it with other settings, call one '{name}@other'.")

@@ -37,13 +37,11 @@ class Questioned(InputError):
 
 
 class Future:
-    """One of a run's models, by default its best, asked about the steps after the last one."""
+    """One of a run's models, by default the recommended one, asked about the steps after the last one."""
 
     def __init__(self, results: Results, model: str | None = None, own: OwnModels | None = None) -> None:
-        if model is None and not results.ranked:
-            raise InputError(f"Run {results.id} has no finished model to forecast with.")
         self.results, self.own, dataset = results, own, results.dataset
-        self.row = results.finished(model) if model else results.ranked[0]
+        self.row = results.chosen(model)
         chosen = results.spec.task_options.score or dataset.series
         self.ended = ended(dataset.select(list(dict.fromkeys(chosen))))
         if not (going := tuple(name for name in chosen if name not in self.ended)):
@@ -70,7 +68,11 @@ class Future:
         if doubts and not force:
             raise Questioned(" ".join(dict.fromkeys(doubts)))
         recipe, spec = self._recipe(), self.results.spec
-        drafts = {label: draft(recipe, dataset, self.own, self.task) for label, dataset in datasets.items()}
+        learnt = {row.entry.name: row.results[0].header.stretch for row in self.results.ranked}
+        drafts = {
+            label: draft(recipe, dataset, self.own, self.task).with_stretches(learnt)
+            for label, dataset in datasets.items()
+        }
         return Suite.of("forecast", recipe.options.name, drafts, made_from=spec.dataset)
 
     def table(self, finished: Results) -> pd.DataFrame:

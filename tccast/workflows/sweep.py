@@ -9,7 +9,7 @@ from tccast.evaluation.planning import plan
 from tccast.models.catalogue import BASELINE, find
 from tccast.results.recipe import Recipe
 from tccast.runs.suite import Suite, SuiteResults
-from tccast.workflows.comparing import DEFAULT_MODELS, draft
+from tccast.workflows.comparing import draft
 
 FACTORS = (0.25, 0.5, 1, 2, 4, 8)
 MOST_ORIGINS = 24
@@ -21,12 +21,12 @@ class Sweep:
     def __init__(self, recipe: Recipe, dataset: Dataset, lookbacks: tuple[int, ...] = ()) -> None:
         # The lookback that is being chosen must not change the candidates.
         task = plan(dataset, recipe.with_task(lookback=None).task)
-        names = [name for name in recipe.models or DEFAULT_MODELS if find(name.partition("@")[0]).windowed]
+        names = [name for name in recipe.models or () if find(name.partition("@")[0]).windowed]
         room = task.first_origin - task.validation_start - task.horizon
         step = max(task.horizon, room // MOST_ORIGINS)
         known = dataset.between(0, task.first_origin)
         settled = {"horizon": task.horizon, "season": task.season, "metric": task.metric, "score": task.targets}
-        origins = {"protocol": "rolling", "refit": False, "origins": max(room // step + 1, 1), "step": step}
+        origins = {"protocol": "rolling", "refit": False, "fits": 1, "origins": max(room // step + 1, 1), "step": step}
         base = (
             recipe.with_models(names or ["linear"]).with_task(**settled, **origins, lookback=None).with_options(name="")
         )

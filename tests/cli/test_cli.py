@@ -8,6 +8,7 @@ import tccast
 from tccast.cli.main import main
 
 MODEL_KEYS = {"model", "status", "reason", "mae", "mse", "rmse", "mase", "smape", "wape", "coverage_80", "seconds"}
+MODEL_KEYS |= {"rmsse", "bias", "chance_best"}
 
 
 @pytest.fixture
@@ -25,7 +26,7 @@ def test_compare_prints_one_document_that_show_and_runs_find_again(cli):
     assert [model["model"] for model in document["models"]] == ["seasonal_naive", "linear"]
     assert all(model.keys() > MODEL_KEYS and model["peak_mb"] > 0 for model in document["models"])
     assert document["noise_floor_mae"] < min(model["mae"] for model in document["models"])
-    assert "3 origins are too few" in document["verdict"]
+    assert document["verdict"].startswith("Use ") and document["recommended"] in ("linear", "seasonal_naive")
     assert cli(f"show {document['run']}") == document
     assert [(run["run"], run["best"]) for run in cli("runs")] == [(document["run"], document["best"])]
 

@@ -81,7 +81,7 @@ def test_a_constant_series_is_left_out_of_a_panels_mase_and_that_is_said():
     usual = seasonal_values(1, 80)
     _, result, _ = evaluate("naive", dataset_of([usual[0], np.full(80, 3.0)]), horizon=5, season=7)
     scores = score(result.errors, np.ones(2))
-    assert scores.values["mase"] == evaluate("naive", dataset_of(usual), horizon=5, season=7)[0]["mase"]
+    assert scores.values["mase"] == pytest.approx(evaluate("naive", dataset_of(usual), horizon=5, season=7)[0]["mase"])
     assert "leaves out 1 series" in scores.reasons["mase"]
 
 

@@ -34,4 +34,4 @@ def test_the_real_pharmacy_is_read_as_eight_series(real_data):
 
 @pytest.mark.parametrize(("model", "module_mae"), [("naive", 24.6), ("seasonal_naive", 9.8)])
 def test_the_simulated_store_is_on_the_modules_scale(model, module_mae):
-    assert evaluate(model, tccast.load("pharmacy"))[0]["mae"] == pytest.approx(module_mae, rel=0.1)
+    assert evaluate(model, tccast.load("pharmacy"), origins=12)[0]["mae"] == pytest.approx(module_mae, rel=0.1)

@@ -3,11 +3,12 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import tccast
 from tccast.cli.main import main
 from tccast.core.options import StudyOptions
-from tccast.lab.claims import Case, Claim, judge
+from tccast.lab.claims import Case, Claim, judge, welch_interval
 from tccast.lab.studies import EXPERIMENTS, Study
 from tccast.runs.suite import Suite
 from tests.builders import dataset_of, seasonal_values, until
@@ -77,3 +78,9 @@ def test_a_cancelled_study_resumes_from_the_command_line_and_is_listed_apart_fro
 def test_data_too_short_for_a_study_is_refused_up_front():
     with pytest.raises(tccast.InputError, match=r"too long|does not fit"):
         Study("ablation", dataset_of(seasonal_values(1, 200)), StudyOptions())
+
+
+def test_the_welch_interval_is_scipys():
+    first, second = np.random.default_rng(0).normal(size=(2, 5)) * [[1], [3]]
+    expected = stats.ttest_ind(first, second, equal_var=False).confidence_interval()
+    assert welch_interval(first, second) == pytest.approx(tuple(expected))

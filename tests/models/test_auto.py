@@ -37,6 +37,14 @@ def test_its_weights_do_not_depend_on_the_scored_origins():
     )
 
 
+def test_a_refit_weighs_the_members_by_the_origins_that_have_passed_too():
+    values = seasonal_values(3, 400)
+    values[:, 280:] = 50 + np.random.default_rng(0).normal(size=(3, 120)).cumsum(axis=1) / 10
+    asked = {"horizon": 7, "origins": 17, "season": 7, "settings": {"auto": {"members": "naive,seasonal_naive"}}}
+    once, again = (weights(tccast.compare(dataset_of(values), "auto", fits=fits, **asked))["naive"] for fits in (1, 4))
+    assert once < 0.1 and again > once
+
+
 def test_members_that_are_already_fitted_are_reused():
     earlier = tccast.compare(DATA, "linear", horizon=7, origins=3).table()
     assert tccast.compare(DATA, "auto", **ASKED).table()["seconds"]["linear"] == earlier["seconds"]["linear"]
@@ -45,7 +53,7 @@ def test_members_that_are_already_fitted_are_reused():
 def test_a_member_that_overruns_the_time_limit_is_left_out_until_the_run_is_resumed(tmp_path):
     run = tccast.compare(DATA, ["auto", gated(tmp_path)], time_limit=5, settings={"auto": {"members": "linear,Gated"}})
     assert run.table()["status"][["auto", "Gated"]].tolist() == ["done", "skipped"]
-    assert "No result from Gated (skipped)" in run.verdict().text
+    assert "No result from Gated (skipped)." in run.verdict().cautions
     run.resume().cancel()
     assert weights(run) == {"linear": 1.0}
     (tmp_path / "open").touch()
@@ -64,7 +72,7 @@ def test_a_model_added_to_a_finished_run_is_scored_beside_the_kept_rows():
     run = tccast.compare(DATA, "linear", horizon=7, origins=3)
     before = run.table()
     after = with_more(run, ["naive"]).wait().table()
-    assert after.loc[before.index].equals(before)
+    assert after.loc[before.index, :"notes"].equals(before.loc[:, :"notes"])
     assert after["mae"]["naive"] == tccast.compare(DATA, "naive", horizon=7, origins=3).table()["mae"]["naive"]
 
 

@@ -9,8 +9,9 @@ from tests.builders import dataset_of, seasonal_values
 def test_the_error_by_step_origin_and_series_averages_to_the_table(protocol):
     run = tccast.compare(dataset_of(seasonal_values()), "linear", horizon=5, protocol=protocol)
     rows = run.results().ranked
-    for part in (analysis.by_step, analysis.by_origin, analysis.by_series):
-        assert part(run.results(), rows, "mae").mean().to_dict() == pytest.approx(run.table()["mae"].to_dict())
+    by_step = analysis.by_step(run.results(), rows, scaled=False)
+    for table in (by_step, *(part(run.results(), rows, "mae") for part in (analysis.by_origin, analysis.by_series))):
+        assert table.mean().to_dict() == pytest.approx(run.table()["mae"].to_dict())
 
 
 def test_no_efficient_model_is_beaten_on_both_error_and_cost():

@@ -1,86 +1,85 @@
-from itertools import pairwise
-
 import numpy as np
 import pytest
 from scipy import stats
-from statsmodels.tsa.stattools import diebold_mariano_test
 
-import tccast
-from tccast.core.task import Task
-from tccast.lab.claims import welch_interval
 from tccast.results import significance
-from tests.builders import dataset_of, seasonal_values
+from tccast.results.significance import Gaps, weigh
 
-TRIALS = 600
-# The stated level, plus two standard errors of a rate estimated from this many trials.
-MOST_FALSE = significance.LEVEL + 2 * np.sqrt(significance.LEVEL / TRIALS)
+TRIALS = 200
 
 
-def groups_for(origins, horizon, step):
-    sizes = {"lookback": 1, "season": 1, "validation_start": 1, "first_origin": 2}
-    task = Task(targets=("y",), horizon=horizon, origin_count=origins, step=step, **sizes)
-    return significance.blocks(task, np.ones(origins, bool))
+@pytest.fixture(autouse=True)
+def fewer_draws(monkeypatch):
+    monkeypatch.setattr(significance, "DRAWS", 1_000)
 
 
-def simulated_losses(random, spreads, origins, horizon, step, series=5):
-    """Every model misses by a shock that they share plus its own, and all series err together."""
-    shape = (len(spreads), 1, (origins - 1) * step + horizon)
-    own = np.reshape(spreads, (-1, 1, 1)) * (
-        random.normal(size=shape) + random.normal(size=(shape[0], series, shape[2]))
-    )
-    by_step = np.abs(random.standard_t(4, shape[2]) + own).mean(axis=1)
-    return by_step[:, step * np.arange(origins)[:, None] + np.arange(horizon)].mean(axis=-1)
+def simulated(random, spreads, origins, horizon, step, series=1, together=0.5):
+    """Losses [models, origins, series] with heavy tails. Models share a shock, and series share part of every miss."""
+
+    def misses(models):
+        common, own = (random.standard_t(4, (models, rows, (origins - 1) * step + horizon)) for rows in (1, series))
+        return np.sqrt(together) * common + np.sqrt(1 - together) * own
+
+    sizes, starts = random.lognormal(0, 0.5, (series, 1)), step * np.arange(origins)
+    by_step = sizes * np.abs(misses(1) + np.reshape(spreads, (-1, 1, 1)) * misses(len(spreads)))
+    return by_step[..., starts[:, None] + np.arange(horizon)].sum(axis=-1).swapaxes(1, 2), starts
 
 
-@pytest.mark.parametrize("models", [2, 8])
-@pytest.mark.parametrize(("origins", "horizon", "step"), [(4, 12, 12), (6, 28, 28), (40, 12, 4), (400, 24, 1)])
-def test_equally_good_models_are_told_apart_no_more_often_than_the_level(models, origins, horizon, step):
-    random, groups = np.random.default_rng(0), groups_for(origins, horizon, step)
-    rankings = [
-        significance.rank(simulated_losses(random, [1] * models, origins, horizon, step), 0, groups)
+def contenders(losses, starts, horizon):
+    order = np.argsort(losses.sum(axis=(1, 2)))
+    return weigh(list(losses[order]), starts, horizon).contends[np.argsort(order)]
+
+
+@pytest.mark.parametrize("models", [2, 7])
+@pytest.mark.parametrize(("series", "together"), [(1, 1), (12, 0.2), (12, 0.9)])
+@pytest.mark.parametrize(("origins", "horizon", "step"), [(3, 28, 28), (12, 7, 7), (25, 12, 1), (46, 28, 8)])
+def test_the_truly_best_model_stays_in_the_set_nine_times_in_ten(models, series, together, origins, horizon, step):
+    """The hardest case: all are equal, so each is truly the best. Rivals that are worse only make it easier."""
+    random = np.random.default_rng(0)
+    kept = [
+        contenders(*simulated(random, [1] * models, origins, horizon, step, series, together), horizon).mean()
         for _ in range(TRIALS)
     ]
-    assert np.mean([ranking.interval[0] > 0 for ranking in rankings]) <= MOST_FALSE
-    # Two families of tests, each at the level; with two models there is only one.
-    assert np.mean([len(ranking.tied) < models - 1 for ranking in rankings]) <= MOST_FALSE + 0.05 * (models > 2)
+    assert np.mean(kept) >= 0.9 - 2 * np.std(kept) / np.sqrt(TRIALS)
 
 
-def test_a_clearly_better_model_is_found_and_its_equal_stays_tied():
-    losses = simulated_losses(np.random.default_rng(0), [3, 1, 1, 3], 12, 28, 28)
-    ranking = significance.rank(losses, 0, groups_for(12, 28, 28))
-    assert {ranking.best, *ranking.tied} == {1, 2}
-    assert 0 < ranking.interval[0] < ranking.gain < ranking.interval[1]
+def test_a_model_with_a_fifth_more_error_is_mostly_ruled_out_and_its_equal_is_not():
+    random = np.random.default_rng(0)
+    kept = np.mean([contenders(*simulated(random, [1, 1, 1.4], 46, 28, 8), 28) for _ in range(50)], axis=0)
+    assert min(kept[:2]) > 0.8 and kept[2] < 0.15
 
 
-def test_the_interval_is_that_of_statsmodels_corrected_diebold_mariano_test():
-    losses = simulated_losses(np.random.default_rng(1), [1.3, 1], 9, 5, 5)
-    ranking = significance.rank(losses, 0, groups_for(9, 5, 5))
-    statistic = diebold_mariano_test(np.zeros(9), *losses, lags=0, criterion="mae", harvey_adj=True).statistic
-    assert (ranking.gain - ranking.interval[0]) / ranking.gain == pytest.approx(stats.t.ppf(0.975, 8) / statistic)
+@pytest.mark.parametrize(("together", "ruled_out"), [(0, True), (1, False)])
+def test_series_are_evidence_only_as_far_as_they_do_not_err_together(together, ruled_out):
+    random = np.random.default_rng(0)
+    kept = np.mean([contenders(*simulated(random, [1, 1.2], 4, 7, 7, 300, together), 7)[1] for _ in range(40)])
+    assert kept < 0.1 if ruled_out else kept > 0.6
 
 
-def test_blocks_of_overlapping_origins_share_no_forecast_step():
-    groups = groups_for(200, 10, 3)
-    assert len(groups) == significance.MOST_BLOCKS
-    assert all(3 * earlier[-1] + 10 <= 3 * later[0] for earlier, later in pairwise(groups))
+def test_one_origin_decides_for_many_series_and_nothing_for_one():
+    random = np.random.default_rng(0)
+    assert contenders(*simulated(random, [1, 1.2], 1, 8, 8, 1_000, 0), 8).tolist() == [True, False]
+    losses, starts = simulated(random, [1, 3], 1, 8, 8)
+    assert weigh(list(losses), starts, 8) is None
 
 
-def test_the_welch_interval_is_scipys():
-    first, second = np.random.default_rng(0).normal(size=(2, 5)) * [[1], [3]]
-    expected = stats.ttest_ind(first, second, equal_var=False).confidence_interval()
-    assert welch_interval(first, second) == pytest.approx(tuple(expected))
+def test_the_interval_holds_the_true_gap_four_times_in_five():
+    random, held = np.random.default_rng(0), []
+    for _ in range(TRIALS):
+        losses, starts = simulated(random, [1, 1], 46, 28, 8)
+        gaps = Gaps.of(list(losses), starts, 28)
+        held.append(abs(gaps.sizes[1]) <= gaps.margins(0.8)[1])
+    assert np.mean(held) == pytest.approx(0.8, abs=0.07)
 
 
-def test_the_verdict_names_the_best_its_gain_and_the_ties():
-    run = tccast.compare(dataset_of(seasonal_values(4, 500)), "naive,linear,linear@again", horizon=7, origins=15)
-    verdict = run.verdict()
-    assert {row.entry.name for row in (verdict.best, *verdict.tied)} == {"linear", "linear@again"}
-    assert "below seasonal naive (95% interval" in verdict.text
-    assert "cannot tell it apart from Linear" in verdict.text
-    assert "cheapest" in verdict.text
+def test_without_overlap_the_standard_error_is_that_of_a_paired_t():
+    losses, starts = simulated(np.random.default_rng(1), [1, 1.3], 9, 5, 5)
+    first, second = losses[..., 0] / losses.mean(axis=(1, 2))[:, None]
+    assert Gaps.of(list(losses), starts, 5).spreads[0, 1] == pytest.approx(stats.sem(first - second))
 
 
-def test_the_verdict_says_when_nothing_beats_the_baseline_and_when_origins_are_too_few():
-    text = tccast.compare(dataset_of(seasonal_values()), "naive", horizon=7, origins=2).verdict().text
-    assert text.startswith("No model beats seasonal naive")
-    assert "2 origins are too few" in text
+def test_equal_models_split_the_chance_and_a_perfect_one_takes_it_all():
+    (loss,), starts = simulated(np.random.default_rng(0), [1], 12, 7, 7)
+    equal, perfect = weigh([loss, loss], starts, 7), weigh([0 * loss, loss], starts, 7)
+    assert (equal.chances.tolist(), equal.contends.tolist()) == ([0.5, 0.5], [True, True])
+    assert (perfect.chances.tolist(), perfect.contends.tolist()) == ([1, 0], [True, False])

@@ -5,8 +5,6 @@ import re
 from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
-from tccast.models.catalogue import BASELINE, find
-from tccast.workflows.comparing import DEFAULT_MODELS
 from tests.builders import until
 
 
@@ -34,8 +32,10 @@ def enter(page, label, value):
 
 def keep_only(page, *titles):
     """Switch models on and off, starting from the default choice."""
-    expect(button(page, "Start")).to_be_visible()
-    for title in {find(name).title for name in DEFAULT_MODELS if name != BASELINE} ^ set(titles):
+    expect(page.get_by_text("models, roughly")).to_be_visible()
+    settled(page)
+    chosen = page.get_by_test_id("stButtonGroup").locator('[aria-pressed="true"]').all_inner_texts()
+    for title in set(chosen) ^ set(titles):
         page.get_by_test_id("stButtonGroup").get_by_text(title, exact=True).first.click()
     expect(page.get_by_text(f"{len(titles) + 1} models, roughly")).to_be_visible()
 

@@ -36,6 +36,9 @@ def test_an_upload_is_compared_and_a_reload_during_training_loses_nothing(page, 
     expect(page.get_by_text("1 series · daily · 900 steps")).to_be_visible()
     page.reload()
     button(page, "Choose models").click()
+    keep_only(page, "Naive", "Linear", "LightGBM", "LSTM", "Informer", "TCCT III")
+    enter(page, "Origins", "12")
+    expect(page.get_by_text("12 origins")).to_be_visible()
     button(page, "Start").click()
     expect(chart(page, "live_loss")).to_be_visible()
     address = page.url
@@ -60,6 +63,22 @@ def test_etth1_is_compared_and_a_server_restart_during_training_loses_nothing(pa
     page.reload()
     expect_three_panels(page, rows=3)
     expect(page.get_by_role("heading", name="ETTh1")).to_be_visible()
+
+
+def test_home_finds_the_best_model_and_one_button_gathers_more_evidence(page):
+    page.goto("/")
+    button(page, "Find the best model").click()
+    agree, verdict = button(page, "Download and start"), page.get_by_role("status").filter(has_text="Use ")
+    expect(agree.or_(comparison(page))).to_be_visible()
+    if agree.is_visible():
+        agree.click()
+    expect(verdict).to_contain_text("below seasonal naive's")
+    expect_three_panels(page, rows=8)
+    expect(comparison(page).locator(".bar")).to_have_count(8)
+    button(page, "Gather more evidence").click()
+    expect(page.get_by_role("heading", name="close rivals")).to_be_visible()
+    button(page, "Cancel").click()
+    expect(page.get_by_text("This run was cancelled")).to_be_visible()
 
 
 def test_cancel_keeps_the_finished_rows_and_history_reopens_the_run(page):

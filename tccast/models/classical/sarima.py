@@ -1,9 +1,11 @@
 """Seasonal ARIMA, estimated once by exact maximum likelihood and then filtered forward."""
 
+import numpy as np
 from pydantic import Field
 
 from tccast.core.history import History
 from tccast.core.model import Context, Forecaster, Input
+from tccast.core.series import observed_counts, spans
 from tccast.models.classical.arima import ArimaForecaster
 from tccast.models.classical.arima_likelihood import Orders
 from tccast.models.classical.panel import LikelihoodModel
@@ -42,6 +44,14 @@ class Sarima(LikelihoodModel):
                 f"{LONGEST_LAG}. Choose a shorter season or lower seasonal orders, or use theta, prophet or lightgbm."
             )
         return None
+
+    def estimate_seconds(self, history: History, context: Context) -> float:
+        """A gap calls for a general solver, and each further one widens its band."""
+        values = history.values[history.targets]
+        starts, ends = spans(values)
+        gaps = 1 - observed_counts(values) / np.maximum(ends - starts, 1)
+        slowing = np.where((gaps > 0) & (gaps < 1), 1 + (0.02 + 0.15 * gaps) * self.own_season(history), 1)
+        return super().estimate_seconds(history, context) * float(slowing.mean())
 
     def estimate(self, history: History, context: Context) -> Forecaster:
         if history.season == 1:

@@ -15,7 +15,7 @@ from tccast.core.options import Effort, Precision
 from tccast.core.series import slices
 from tccast.models.features import holiday_counts
 from tccast.models.pretrained.quantiles import expected_values, interpolated
-from tccast.models.pretrained.weights import complaint, locate, weights_fingerprint
+from tccast.models.pretrained.weights import complaint, locate, on_disk, weights_fingerprint
 
 if TYPE_CHECKING:
     from tccast.models.pretrained.pipelines import Pipeline
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 PATHS = 9  # that a pipeline follows for each series, beyond the steps that it was trained for
 BATCH_STEPS = {"cpu": 2**14, "cuda": 2**19, "mps": 2**17}  # on a CPU, a batch should stay in the cache
 DOWNLOAD_SHARE = 0.5  # of the progress bar, when there is a download
+SIZES = {"amazon/chronos-2": "478 MB", "amazon/chronos-bolt-small": "191 MB"}
 WEIGHTS_HELP = "A model name on the Hugging Face hub, or a folder with config.json and model.safetensors."
 CONTEXT_HELP = "The most past steps to read. Time grows with it."
 
@@ -30,6 +31,7 @@ CONTEXT_HELP = "The most past steps to read. Time grows with it."
 class Chronos(Model):
     libraries = ("torch", "chronos")
     holds_out = True  # it learns nothing, so the weights that are loaded also serve to rehearse
+    shards = True
     architecture: ClassVar[str]
     step_seconds: ClassVar[float]  # roughly, for each step that it reads
 
@@ -39,6 +41,9 @@ class Chronos(Model):
 
     def objection(self, history: History, context: Context) -> str | None:
         return complaint(self.weights)
+
+    def download_size(self) -> str | None:
+        return None if on_disk(self.weights) else SIZES.get(self.weights, "of unknown size")
 
     def fingerprint(self) -> str:
         return weights_fingerprint(self.weights)

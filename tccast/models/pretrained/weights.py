@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -36,17 +37,27 @@ def weights_fingerprint(source: str) -> str:
     return "; ".join(f"{path} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}" for path, stat in stats.items())
 
 
-def locate(source: str, report: Callable[[float], None]) -> Path:
-    """The folder with the two files. Only a download, which reports its share done, touches the network."""
+def on_disk(source: str) -> Path | None:
+    """The folder with the two files, if no download is needed."""
     if (folder := Path(source).expanduser()).is_dir():
         return folder
     import huggingface_hub as hub
 
-    try:
+    with suppress(ValueError):  # a name that the hub would refuse
         # Not `hf_hub_download(local_files_only=True)`, which may still make a request of its own.
         cached = [hub.try_to_load_from_cache(source, name) for name in (CONFIG, WEIGHTS)]
         if all(isinstance(path, str) for path in cached):
             return Path(str(cached[0])).parent
+    return None
+
+
+def locate(source: str, report: Callable[[float], None]) -> Path:
+    """The folder with the two files. Only a download, which reports its share done, touches the network."""
+    if folder := on_disk(source):
+        return folder
+    import huggingface_hub as hub
+
+    try:
         # A download retries for minutes, on a timeout that the environment can override. This asks once.
         hub.get_hf_file_metadata(hub.hf_hub_url(source, CONFIG), timeout=PATIENCE_SECONDS)
         hub.hf_hub_download(source, CONFIG, tqdm_class=_bar(lambda share: None))

@@ -28,8 +28,24 @@ def series_errors(table: pd.DataFrame, titles: Mapping[str, str], measure: str) 
         marker = {"color": line(model)["color"], "size": 11, "symbol": _symbol(model)}
         names = [label(name) for name in worst.index]
         figure.add_scatter(x=values, y=names, name=label(titles[model]), mode="markers", marker=marker)
-    axes = {"xaxis": {"title_text": measure}, "yaxis": {"autorange": "reversed", "type": "category"}}
-    return styled(figure, 300, hovermode="y unified", showlegend=True, **axes)
+    axes = {"xaxis": {"title_text": measure}, "yaxis": {"autorange": "reversed", "type": "category", "dtick": 1}}
+    return styled(figure, 130 + 20 * len(worst), hovermode="y unified", showlegend=True, **axes)
+
+
+def gap_plot(table: pd.DataFrame, metric: str) -> go.Figure:
+    """Each model's gap to the best with its interval. Its label holds its chance of being the best."""
+    gaps, chances = table["gap"].astype(float), table["chance_best"]
+    names = [
+        label(title if pd.isna(p) else f"{title} · {p:.0%}") for title, p in zip(table["title"], chances, strict=True)
+    ]
+    bars = {"array": table["gap_high"].astype(float) - gaps, "arrayminus": gaps - table["gap_low"].astype(float)}
+    marker = {"color": [line(model)["color"] for model in table.index], "size": 11}
+    figure = go.Figure(
+        go.Scatter(x=gaps, y=names, mode="markers", marker=marker, error_x={**bars, "color": GREY}, name="")
+    )
+    across = {"title_text": f"more {metric} than the best", "tickformat": "+.0%", "zerolinecolor": GREY}
+    down = {"autorange": "reversed", "type": "category", "dtick": 1}
+    return styled(figure, 80 + 28 * len(table), hovermode="closest", xaxis=across, yaxis=down)
 
 
 def frontier_plot(table: pd.DataFrame, cost: str, measure: str) -> go.Figure:

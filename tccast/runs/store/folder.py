@@ -215,7 +215,9 @@ class RunFolder:
     def _key(self, unit: Unit) -> str:
         spec, entry = self.spec, unit.entry
         device = spec.options.device if "torch" in entry.libraries else None
-        return cache_key(self.maker(unit), entry.fingerprint, spec.task.model_dump(), device, spec.options.cluster)
+        return cache_key(
+            self.maker(unit), entry.fingerprint, entry.stretch, spec.task.model_dump(), device, spec.options.cluster
+        )
 
     def _record_path(self, unit: Unit, kind: type[BaseModel]) -> Path:
         return self.path / "results" / f"{unit.slot}.{kind.__name__.lower()}.json"

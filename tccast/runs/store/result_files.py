@@ -1,7 +1,6 @@
 """Results on disk."""
 
 import zlib
-from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
@@ -15,6 +14,7 @@ from tccast.results.result import Result, ResultHeader
 from tccast.runs.store import archive
 
 _ERRORS = [field.name for field in fields(Errors)]
+_OTHER_ARRAYS = ("step_errors", "rehearsal", "rehearsed_band")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,29 +29,17 @@ class ResultFile(Result):
         return zlib.crc32(b"".join(array.tobytes() for array in arrays))
 
 
-def join_shards(shards: Sequence[tuple[Backtest, ResultHeader]]) -> tuple[Backtest, ResultHeader]:
-    """The results for consecutive groups of series as one. Their times add up."""
-    if len(shards) == 1:
-        return shards[0]
-    parts, headers = zip(*shards, strict=True)
-    errors = Errors(*(np.concatenate([getattr(part.errors, name) for part in parts], axis=1) for name in _ERRORS))
-    forecast = Forecast.join([part.forecast for part in parts], axis=1)
-    fit, predict = sum(one.fit_seconds for one in headers), sum(one.predict_seconds for one in headers)
-    notes = dict.fromkeys(f"In one of {len(shards)} shards: {note}" for one in headers for note in one.notes)
-    total = ResultHeader(
-        fit_seconds=fit,
-        predict_seconds=predict,
-        peak_mb=max(one.peak_mb for one in headers),
-        notes=tuple(notes),
-        details={"shards": len(shards), "hardware": headers[0].details.get("hardware")},
-        maker=headers[0].maker,
-    )
-    return Backtest(errors, np.concatenate([part.step_errors for part in parts]), forecast, None, fit, predict), total
-
-
 def save_result(path: Path, backtest: Backtest, header: ResultHeader) -> None:
-    others = {"step_errors": backtest.step_errors, "rehearsal": backtest.rehearsal}
-    archive.write(path, header, {**vars(backtest.errors), **vars(backtest.forecast), **others})
+    arrays = {name: getattr(backtest, name) for name in _OTHER_ARRAYS}
+    header = header.model_copy(update={"coverage_by_month": backtest.coverage_by_month, "stretch": backtest.stretch})
+    archive.write(path, header, {**vars(backtest.errors), **vars(backtest.forecast), **arrays})
+
+
+def read_backtest(result: ResultFile) -> Backtest:
+    """All that `save_result` was given."""
+    header, band = result.header, archive.read_arrays(result.path, ["rehearsed_band"]).get("rehearsed_band")
+    figures = header.fit_seconds, header.predict_seconds, header.coverage_by_month, header.stretch
+    return Backtest(result.errors, result.step_errors, result.forecast, result.rehearsal, band, *figures)
 
 
 def open_result(path: Path) -> ResultFile | None:

@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -10,11 +11,12 @@ import numpy as np
 from distributed import Client, Future
 
 from tccast.core.dataset import Dataset
+from tccast.evaluation.backtest import Backtest, calibrated, joined
 from tccast.models.catalogue import find
-from tccast.results.result import Pulse
+from tccast.results.result import Pulse, ResultHeader
 from tccast.runs.store.folder import RunFolder, Stop, Unit
 from tccast.runs.store.provenance import source_hash
-from tccast.runs.store.result_files import join_shards, save_result
+from tccast.runs.store.result_files import save_result
 from tccast.runs.workers import remote
 from tccast.runs.workers.packed_unit import OUT_OF_TIME, OwnModels, PackedUnit, libraries
 
@@ -97,15 +99,19 @@ class _Dispatcher:
             )
 
     def _shards(self, whole: PackedUnit) -> list[PackedUnit]:
-        """An ensemble's validation origins depend on the number of series, so its members stay whole."""
+        """Members stay whole for their ensemble's sake, and so do models that may want a GPU."""
         entry, targets = whole.entry, whole.task.targets
-        if not entry.built_in or whole.rehearse or not find(entry.model).model_class.shards:
+        if (
+            not entry.built_in
+            or whole.is_member
+            or "torch" in entry.libraries
+            or not find(entry.model).model_class.shards
+        ):
             return [whole]
-        parts = (tuple(part.tolist()) for part in np.array_split(targets, min(len(targets), len(self.workers))))
-        return [
-            replace(whole, dataset=whole.dataset.select(part), task=whole.task.model_copy(update={"targets": part}))
-            for part in parts
-        ]
+        parts = [tuple(part.tolist()) for part in np.array_split(targets, min(len(targets), len(self.workers)))]
+        return (
+            [replace(whole, dataset=whole.dataset.select(part), shard=part) for part in parts] if parts[1:] else [whole]
+        )
 
     def _placed(self, dataset: Dataset) -> Future:
         """As a task rather than by scattering, so that the scheduler can make it again when a worker dies."""
@@ -142,5 +148,22 @@ class _Dispatcher:
             outcomes = [Stop(status="failed", reason=f"On the cluster: {type(error).__name__}: {error}")]
         if stops := [outcome for outcome in outcomes if isinstance(outcome, Stop)]:
             self.run.record(sent.unit, stops[0])
+        elif len(outcomes) == 1:
+            save_result(self.run.result_path(sent.unit), *outcomes[0])
         else:
-            save_result(self.run.result_path(sent.unit), *join_shards(outcomes))
+            parts, headers = zip(*outcomes, strict=True)
+            task = self.run.spec.task
+            whole = calibrated(joined(parts, task), self.run.dataset, task, sent.unit.entry.stretch)
+            save_result(self.run.result_path(sent.unit), whole, _joined_header(headers, whole))
+
+
+def _joined_header(headers: Sequence[ResultHeader], whole: Backtest) -> ResultHeader:
+    notes = dict.fromkeys(f"In one of {len(headers)} shards: {note}" for one in headers for note in one.notes)
+    return ResultHeader(
+        fit_seconds=whole.fit_seconds,
+        predict_seconds=whole.predict_seconds,
+        peak_mb=max(one.peak_mb for one in headers),
+        notes=tuple(notes),
+        details={"shards": len(headers), "hardware": headers[0].details.get("hardware")},
+        maker=headers[0].maker,
+    )

@@ -14,7 +14,7 @@ from tccast.core.dataset import Dataset
 from tccast.core.errors import Unsuitable
 from tccast.core.model import Member, Model, Progress
 from tccast.core.task import Task
-from tccast.evaluation.backtest import backtest, context_for
+from tccast.evaluation.backtest import backtest, context_for, shard_backtest
 from tccast.evaluation.trial import rehearsal_origins
 from tccast.models.catalogue import find
 from tccast.profiling.peak import PeakMemory
@@ -42,9 +42,10 @@ class PackedUnit:
     task: Task
     seed: int
     device: str
-    rehearse: bool
+    is_member: bool
     maker: str
     members: Mapping[str, ResultFile] = field(default_factory=dict)
+    shard: tuple[str, ...] = ()  # if it is to do only some of the series
 
     @classmethod
     def of(cls, run: RunFolder, unit: Unit, own_models: OwnModels) -> Self:
@@ -91,7 +92,10 @@ class PackedUnit:
         }
         context = replace(context_for(task, self.seed, self.device), report=reporter, members=members)
         with PeakMemory() as memory:
-            outcome = backtest(model, self.dataset, task, context, self.rehearse)
+            if self.shard:
+                outcome = shard_backtest(model, self.dataset, task, self.shard, context)
+            else:
+                outcome = backtest(model, self.dataset, task, context, self.is_member, self.entry.stretch)
         spent = [result.header for result in self.members.values()]  # an ensemble pays for every member that it tried
         header = ResultHeader(
             fit_seconds=outcome.fit_seconds + sum(header.fit_seconds for header in spent),

@@ -17,7 +17,7 @@ from tccast.results.result import ResultHeader
 from tccast.runs.store import workspace
 from tccast.runs.store.folder import Stop
 from tccast.runs.store.provenance import hardware, source_hash
-from tccast.runs.store.result_files import open_result
+from tccast.runs.store.result_files import open_result, read_backtest
 from tccast.runs.workers.packed_unit import PULSE_SECONDS, PackedUnit, crashed
 
 
@@ -50,11 +50,8 @@ def perform(
             return Stop.model_validate_json((folder / "stop.json").read_bytes())
         if not (result := open_result(folder / "result.npz")):
             return crashed(child.returncode)
-        header = result.header
-        seconds = header.fit_seconds, header.predict_seconds
-        outcome = Backtest(result.errors, result.step_errors, result.forecast, result.rehearsal, *seconds)
-        details = {**header.details, "worker": str(worker.name), "hardware": hardware()}
-        return outcome, header.model_copy(update={"details": details})
+        details = {**result.header.details, "worker": str(worker.name), "hardware": hardware()}
+        return read_backtest(result), result.header.model_copy(update={"details": details})
 
 
 def _main(folder: Path) -> None:

@@ -16,13 +16,15 @@ from tccast.runs.run_job import RunJob
 from tccast.teaching import examples
 from tccast.teaching.advice import hindsight
 from tccast.ui import shell, text
-from tccast.ui.results import export, future
+from tccast.ui.results import export, future, scorecard
 
 
 @st.fragment  # changing the tab leaves the three panels alone
 def show(run: RunJob, results: Results) -> None:
     sections = {"Scores and notes": _scores}
-    if results.ranked:
+    if results.ranking.places and len(results.dataset.series) > 1:
+        sections |= {"Each series": scorecard.show}
+    if results.ranking.places:
         sections |= {"Where the error is": _errors, "Cost": _costs, "Explanations": _explanations}
     sections |= {"Training": _training}
     if results.ranked and not results.active:
@@ -32,8 +34,10 @@ def show(run: RunJob, results: Results) -> None:
 
 def _errors(results: Results) -> None:
     models, series = selection(results)
-    text.aside("For the models and the series chosen in the forecast panel.")
-    shell.charts(figures.error_figures(results, models), "errors")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        whole = len(results.task.targets) > 1 and st.toggle("All series together", key=f"{results.id}.whole")
+        text.aside("The models and the series are those chosen in the forecast panel.")
+    shell.charts(figures.error_figures(results, models, None if whole else series), "errors")
     row = results.row(models[0])
     over_time, spread = residual_plots(
         residuals(results, row, series), row.entry.name, results.spec.about.unit or series

@@ -6,7 +6,7 @@ import streamlit as st
 
 from tccast.api.run import run_bytes
 from tccast.evaluation.protocols import kept_origins
-from tccast.report.exports import EXCEL_ROWS
+from tccast.report.exports import EXCEL_ROWS, Exported
 from tccast.report.repeating import command_line, python_snippet
 from tccast.results.results import Results
 from tccast.runs.run_job import RunJob
@@ -15,15 +15,17 @@ from tccast.ui import text
 # label: (file name, what it holds)
 _FILES = {
     "Report": ("report.html", "One page with the verdict, table and charts. It opens offline."),
-    "Excel": ("workbook.xlsx", "Scores and backtest forecasts, a sheet each."),
+    "Excel": ("workbook.xlsx", "Scores, backtest forecasts and the scorecard, a sheet each."),
     "Forecasts, CSV": ("forecasts.csv", "The backtest forecasts beside the actual values, with quantiles."),
     "Forecasts, Parquet": ("forecasts.parquet", "The same, with exact types."),
     "Scores, CSV": ("scores.csv", "Every metric for every model."),
     "Scores, Parquet": ("scores.parquet", "The same, with exact types."),
+    "Scorecard, CSV": ("scorecard.csv", "How the recommended model did on each series."),
     "Markdown": ("table.md", "The comparison table."),
     "LaTeX": ("table.tex", "The comparison table."),
     "Whole run": ("run.zip", "The run with its data, for another tccast to open from its History page."),
 }
+_TABLES: dict[str, Exported] = {"scores": "scores", "scorecard": "scorecard"}
 
 
 def show(run: RunJob, results: Results) -> None:
@@ -34,7 +36,9 @@ def show(run: RunJob, results: Results) -> None:
             too_long = extension == "xlsx" and rows > EXCEL_ROWS
             st.download_button(
                 label,
-                partial(run_bytes, run, f".{extension}", stem == "scores"),  # made only when it is asked for
+                partial(
+                    run_bytes, run, f".{extension}", _TABLES.get(stem, "forecasts")
+                ),  # made only when it is asked for
                 f"tccast-{run.id}-{name}",
                 help="Too many rows for Excel: take Parquet." if too_long else about,
                 disabled=too_long,

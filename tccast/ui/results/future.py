@@ -25,6 +25,7 @@ def show(results: Results) -> None:
         model = st.selectbox(
             "Model",
             titles,
+            list(titles).index(results.chosen(None).entry.name),
             format_func=titles.__getitem__,
             key=f"{results.id}.future",
             help="It is fitted again, on all the data.",

@@ -1,29 +1,27 @@
 """The page on which a run is watched and read."""
 
+from contextlib import suppress
+
 import streamlit as st
 
+from tccast.core.errors import InputError
 from tccast.core.status import ACTIVE
-from tccast.evaluation.metrics import METRICS
 from tccast.evaluation.protocols import kept_origins
 from tccast.models.catalogue import catalogue
 from tccast.report.figures import forecast_figure
 from tccast.report.plots.forecasts import loss_plot
 from tccast.report.sentences import judge
-from tccast.report.wording import describe_run, duration, megabytes, metric_value, number, progress_words
+from tccast.report.wording import describe_run, progress_words
 from tccast.results.results import Results
-from tccast.results.rows import Row
 from tccast.runs.run_job import RunJob
 from tccast.ui import shell, text
 from tccast.ui.results import curves_panel, details
+from tccast.ui.results.table import comparison_table
 from tccast.ui.watching import starter, watch
 from tccast.workflows.comparing import add_models
+from tccast.workflows.refining import refining_draft, refining_recipe
 
 PANEL_HEIGHT = 450
-TABLE_HEIGHT = 640  # a dozen rows; a longer table scrolls
-COST_COLUMNS = (
-    text.Column("Time", "Seconds to fit, calibrate the band and forecast, without imports."),
-    text.Column("Memory", "The most main memory that the model added to its process."),
-)
 
 
 def show() -> None:
@@ -44,7 +42,7 @@ def show() -> None:
             _conclusion(results)
         if results.spec.example == "module":
             details.module(results)
-    forecast, table, costs = st.columns([38, 37, 25], gap="medium")
+    forecast, table, costs = st.columns([34, 43, 23], gap="medium")
     with forecast:
         _forecast(results)
     with table, st.container(key="comparison"):
@@ -77,6 +75,12 @@ def _actions(run: RunJob, results: Results) -> None:
         return
     if not all(row.done for row in results.rows):
         starter("Resume", run.start)
+    with suppress(InputError):
+        origins = refining_recipe(results).task.origins
+        about = f"A new run of the models that are still tied, on {origins} origins."
+        if st.button("Gather more evidence", icon=":material/balance:", help=about):
+            with shell.explained():
+                shell.go("Results", run=refining_draft(results).start().id)
     with st.popover("Add a model", icon=":material/add:"):
         present = {entry.name for entry in results.spec.entries}
         titles = {name: listing.title for name, listing in catalogue().items() if name not in present}
@@ -121,7 +125,10 @@ def _conclusion(results: Results) -> None:
             f"This run was {results.status}. The finished rows are below; press Resume for the rest.", "warning"
         )
     else:
-        text.notice(judge(results).text)
+        verdict = judge(results)
+        text.notice(verdict.text)
+        if verdict.cautions:
+            text.aside(" ".join(verdict.cautions))
 
 
 def _forecast(results: Results) -> None:
@@ -153,7 +160,7 @@ def _forecast(results: Results) -> None:
                 "Models",
                 [row.entry.name for row in results.rows],
                 format_func=lambda name: results.row(name).entry.title,
-                placeholder="The best three and the baseline",
+                placeholder="The leading models and the baseline",
                 help="The band is that of the first one.",
                 key=f"{results.id}.models",
                 persist_state="session",
@@ -164,25 +171,3 @@ def _forecast(results: Results) -> None:
     shell.chart(figure.update_layout(height=PANEL_HEIGHT - 20), "forecast")
     band = f" Band: {finished[shown[0]]}." if shown else " Forecasts appear as models finish."
     text.aside(f"{series}, from {stamps[origin]}.{band}")
-
-
-def comparison_table(results: Results) -> None:
-    metrics = list(dict.fromkeys([results.metric, "mae", "bias", "coverage_80"]))
-    columns = [text.Column("Model", "Under each name: what the model was shown.", figure=False)]
-    columns += [*map(text.metric_column, metrics[:-1]), text.Column("In band", METRICS["coverage_80"][1])]
-    lines = [_line(row, metrics, best=position == 0) for position, row in enumerate(results.ordered)]
-    if floor := results.noise_floor():
-        cells = [number(floor, 4) if name == "mae" else "" for name in metrics]
-        detail = "the simulation's true mean"
-        lines.append(text.Line(["Best possible", *cells, "", ""], detail=detail, look="quiet"))
-    text.table([*columns, *COST_COLUMNS], lines, TABLE_HEIGHT)
-
-
-def _line(row: Row, metrics: list[str], best: bool) -> text.Line:
-    entry = row.entry
-    if not row.done:
-        status = f"{row.status}: see the notes below" if row.status in ("skipped", "failed") else row.status
-        return text.Line([entry.title, status], entry.name, look="quiet")
-    cells = [entry.title, *(metric_value(name, row.metric(name)) for name in metrics)]
-    cells += [duration(row.seconds), megabytes(row.peak_mb)]
-    return text.Line(cells, entry.name, entry.saw, "best" if best else "")

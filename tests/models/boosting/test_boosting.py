@@ -135,7 +135,8 @@ def test_only_a_fit_that_is_not_the_last_learns_from_fewer_rows(protocol, expect
     sizes, fit = [], LinearStart.fit
     monkeypatch.setattr("tccast.models.boosting.model.REHEARSAL_ROWS", 500)
     monkeypatch.setattr(LinearStart, "fit", lambda rows, horizon: sizes.append(len(rows.table)) or fit(rows, horizon))
-    details = evaluate("lightgbm", dataset_of(seasonal_values(4, 900)), {"rows": 3000}, horizon=14, protocol=protocol)[
+    options = {"origins": 12} if protocol == "rolling" else {"protocol": protocol}
+    details = evaluate("lightgbm", dataset_of(seasonal_values(4, 900)), {"rows": 3000}, horizon=14, **options)[
         2
     ].details
     assert sizes == pytest.approx(expected, rel=0.05)
