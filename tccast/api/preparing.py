@@ -14,7 +14,7 @@ from tccast.runs.suite import Suite
 from tccast.teaching.examples import EXAMPLES
 from tccast.teaching.lessons import LESSONS
 from tccast.teaching.shuffled_split import ShuffledSplit
-from tccast.workflows.comparing import draft
+from tccast.workflows.comparing import propose
 from tccast.workflows.loading import fetch, load
 
 
@@ -41,7 +41,7 @@ def preparations() -> Iterator[tuple[str, Callable[[], object]]]:
 
 
 def _ahead(title: str, recipe: Recipe) -> Suite:
-    return Suite.of("preparation", title, {"prepared": draft(recipe)})
+    return Suite.of("preparation", title, {"prepared": propose(recipe)})
 
 
 def _finish(make: Callable[[], Job]) -> None:

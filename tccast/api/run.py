@@ -16,7 +16,7 @@ from tccast.runs.store import bundles
 from tccast.runs.store.outputs import Output
 from tccast.teaching.advice import hindsight
 from tccast.workflows.forecasting import Future
-from tccast.workflows.refining import refining_draft
+from tccast.workflows.refining import propose_refining
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -91,7 +91,7 @@ class Run:
 
     def refine(self, detach: bool = False) -> "Run":
         """A new run that tests the models that are still tied on more of the history."""
-        run = Run(refining_draft(self.results(), self.job.own_models).start())
+        run = Run(propose_refining(self.results(), self.job.own_models).start())
         return run if detach else run.wait()
 
     def summary(self) -> dict[str, Any]:

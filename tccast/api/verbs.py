@@ -13,7 +13,7 @@ from tccast.core.words import split_commas
 from tccast.data.options import ReadOptions
 from tccast.lab.curves import Curves
 from tccast.results.recipe import Recipe
-from tccast.workflows.comparing import draft, name_of
+from tccast.workflows.comparing import name_of, propose
 from tccast.workflows.loading import Data, load
 
 
@@ -40,7 +40,7 @@ def compare(
     )
     own = {name_of(one): one for one in chosen or () if not isinstance(one, str)}
     dataset = load(data, **{name: value for name, value in options.items() if name in ReadOptions.model_fields})
-    run = Run(draft(recipe, dataset, own).start())
+    run = Run(propose(recipe, dataset, own).start())
     return run if detach else run.wait()
 
 

@@ -24,17 +24,17 @@ from tccast.report.repeating import command_line
 from tccast.report.wording import MISSING, describe_dataset, duration, number
 from tccast.results.recipe import Recipe
 from tccast.runs import deleting
-from tccast.runs.run_job import Draft, RunJob
+from tccast.runs.run_job import Proposal, RunJob
 from tccast.runs.store.outputs import Output
 from tccast.runs.store.workspace import PACKAGE
 from tccast.runs.suite import Suite
 from tccast.teaching.advice import advise as advice_for
 from tccast.teaching.examples import EXAMPLES
-from tccast.workflows.comparing import draft
+from tccast.workflows.comparing import propose
 from tccast.workflows.forecasting import Future
 from tccast.workflows.inspecting import inspection
 from tccast.workflows.loading import data_for, is_downloaded
-from tccast.workflows.refining import refining_draft
+from tccast.workflows.refining import propose_refining
 from tccast.workflows.sweep import Sweep
 
 
@@ -108,14 +108,14 @@ def inspect(arguments: Namespace) -> None:
 
 def compare(arguments: Namespace) -> int:
     recipe = _recipe(arguments)
-    return _start(draft(recipe, _load(recipe)), arguments)
+    return _start(propose(recipe, _load(recipe)), arguments)
 
 
 def advise(arguments: Namespace) -> None:
     recipe = _recipe(arguments)
-    asked = draft(recipe, _load(recipe))
+    asked = propose(recipe, _load(recipe))
     task, advice = asked.spec.task, advice_for(asked.dataset, asked.spec.task)
-    proposed = asked if arguments.models else draft(recipe.with_models(advice.models), asked.dataset, task=task)
+    proposed = asked if arguments.models else propose(recipe.with_models(advice.models), asked.dataset, task=task)
     command = command_line(proposed.spec.recipe)
     if arguments.json:
         plan = {"horizon": task.horizon, "lookback": task.lookback, "estimated_seconds": proposed.seconds}
@@ -194,7 +194,7 @@ def example(arguments: Namespace) -> int:
     recipe = EXAMPLES[arguments.example].with_options(
         **pick(RunOptions, vars(arguments)).model_dump(exclude_unset=True)
     )
-    return _start(draft(recipe, _load(recipe)), arguments)
+    return _start(propose(recipe, _load(recipe)), arguments)
 
 
 def runs(arguments: Namespace) -> None:
@@ -219,7 +219,7 @@ def show(arguments: Namespace) -> None:
 
 
 def refine(arguments: Namespace) -> int:
-    return _start(refining_draft(RunJob.open(arguments.run).results()), arguments)
+    return _start(propose_refining(RunJob.open(arguments.run).results()), arguments)
 
 
 def cancel(arguments: Namespace) -> None:
@@ -307,10 +307,10 @@ def _job(arguments: Namespace) -> RunJob | Suite:
     return Suite.find(arguments.run) or RunJob.open(arguments.run)
 
 
-def _start(drafted: Draft, arguments: Namespace) -> int:
-    for sentence in drafted.downloads():
+def _start(proposal: Proposal, arguments: Namespace) -> int:
+    for sentence in proposal.downloads():
         print(sentence, file=sys.stderr)
-    return _follow(drafted.start(), arguments)
+    return _follow(proposal.start(), arguments)
 
 
 def _follow(job: RunJob | Suite, arguments: Namespace) -> int:

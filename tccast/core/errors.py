@@ -5,9 +5,18 @@ from difflib import get_close_matches
 
 from pydantic import ValidationError
 
+from tccast.core.remedies import Interface, worded
+
 
 class InputError(ValueError):
     """The user's data or options cannot be used. The message names the cause and the remedy."""
+
+    def __init__(self, message: str, *options: str) -> None:
+        super().__init__(message)
+        self.options = options  # those that can mend it, the likeliest first
+
+    def worded(self, interface: Interface) -> str:
+        return worded(self.args[0], interface)
 
 
 class Unsuitable(Exception):

@@ -17,9 +17,9 @@ from tccast.models.catalogue import BASELINE, find
 from tccast.report.exports import records
 from tccast.report.wording import number
 from tccast.results.recipe import Recipe
-from tccast.runs.run_job import Draft
+from tccast.runs.run_job import Proposal
 from tccast.runs.suite import Suite, SuiteResults
-from tccast.workflows.comparing import draft
+from tccast.workflows.comparing import propose
 
 YARDSTICKS = (BASELINE, "linear")
 MOST_CHANNELS = 64
@@ -111,8 +111,8 @@ class Study:
                 f"this data has {len(dataset.series):,}. Keep fewer, with --series or --target."
             )
         self.cases = {case.label: case for case in self._cases()}
-        drafts = {label: self._draft(case) for label, case in self.cases.items()}
-        self.suite = Suite.of("study", f"{self.experiment.title} on {dataset.about.title}", drafts)
+        proposals = {label: self._propose(case) for label, case in self.cases.items()}
+        self.suite = Suite.of("study", f"{self.experiment.title} on {dataset.about.title}", proposals)
 
     def _cases(self) -> list[Case]:
         lookback, horizons, lengths = GRIDS[self.options.effort]
@@ -123,7 +123,7 @@ class Study:
             modes = ["univariate"]
         return [Case(*parts) for parts in product(modes, sorted(horizons), sorted(lookbacks))]
 
-    def _draft(self, case: Case) -> Draft:
+    def _propose(self, case: Case) -> Proposal:
         dataset = self.dataset if case.mode == "multivariate" else self.dataset.select(self.dataset.series[-1:])
         options = self.options.model_dump(exclude={"horizons", "lookbacks"})
         recipe = Recipe(
@@ -132,10 +132,10 @@ class Study:
             models=(*YARDSTICKS, *self.experiment.models),
             settings={model: {"mode": case.mode} for model in self.experiment.models},
         )
-        drafted = draft(recipe, replace(dataset, covariates=()))
-        for reason in drafted.objections.values():
+        proposal = propose(recipe, replace(dataset, covariates=()))
+        for reason in proposal.objections.values():
             raise InputError(f"The case '{case.label}' does not fit this data. {reason}")
-        return drafted
+        return proposal
 
     def table(self, results: SuiteResults) -> pd.DataFrame:
         """The suite's table with each case's terms, and the coefficient of variation of the MSE."""
@@ -202,6 +202,6 @@ class Study:
 
 def attention_suite(dataset: Dataset, preset: str, switches: dict[str, Any]) -> Suite:
     """One trained TCCT network, whose result holds its attention maps."""
-    trained = draft(Recipe(models=(preset,), settings={preset: switches}), dataset)
+    trained = propose(Recipe(models=(preset,), settings={preset: switches}), dataset)
     title = f"Attention maps on {dataset.about.title}"
     return Suite.of("maps", title, {"attention": trained}, made_from=dataset.fingerprint)

@@ -146,7 +146,7 @@ def _scores(result: Result, units: bytes) -> Scores:
 
 
 @dataclass(frozen=True)
-class Draft:
+class Proposal:
     """A run that has been checked but not saved."""
 
     dataset: Dataset

@@ -19,7 +19,7 @@ from tccast.results.results import Results
 from tccast.results.rows import standing_of
 from tccast.runs.jobs.job import Job
 from tccast.runs.jobs.runner import Runner
-from tccast.runs.run_job import Draft, RunJob, launch
+from tccast.runs.run_job import Proposal, RunJob, launch
 from tccast.runs.store import workspace
 from tccast.runs.store.folder import RunFolder, suite_folder
 from tccast.runs.store.provenance import cache_key
@@ -76,20 +76,22 @@ class SuiteResults:
 class Suite(Job):
     id: str
     cover: Cover
-    drafts: Mapping[str, Draft] = field(default_factory=dict)  # by case; none if it was opened by its id
+    proposals: Mapping[str, Proposal] = field(default_factory=dict)  # by case; none if it was opened by its id
 
     def __post_init__(self) -> None:
         self.runner = Runner(suite_folder(self.id))
         self._index = self.runner.folder / "runs.json"
-        self._own_models = {name: model for draft in self.drafts.values() for name, model in draft.own_models.items()}
+        self._own_models = {
+            name: model for proposal in self.proposals.values() for name, model in proposal.own_models.items()
+        }
 
     @classmethod
-    def of(cls, kind: str, title: str, drafts: Mapping[str, Draft], made_from: str = "") -> Self:
-        """Equal drafts are the same suite, so asking again finds it."""
-        parts = {case: draft.spec.model_dump(mode="json", **_IDENTITY) for case, draft in drafts.items()}
+    def of(cls, kind: str, title: str, proposals: Mapping[str, Proposal], made_from: str = "") -> Self:
+        """Equal proposals are the same suite, so asking again finds it."""
+        parts = {case: proposal.spec.model_dump(mode="json", **_IDENTITY) for case, proposal in proposals.items()}
         # A user's own model may have changed since it last ran.
-        fresh = time.time_ns() if any(draft.own_models for draft in drafts.values()) else None
-        return cls(cache_key(parts, made_from, fresh), Cover(kind=kind, title=title, made_from=made_from), drafts)
+        fresh = time.time_ns() if any(proposal.own_models for proposal in proposals.values()) else None
+        return cls(cache_key(parts, made_from, fresh), Cover(kind=kind, title=title, made_from=made_from), proposals)
 
     @classmethod
     def find(cls, suite_id: str) -> Self | None:
@@ -109,7 +111,7 @@ class Suite(Job):
     @property
     def seconds(self) -> float:
         """An estimate for all of it, as if nothing were cached."""
-        return sum(draft.seconds for draft in self.drafts.values())
+        return sum(proposal.seconds for proposal in self.proposals.values())
 
     def runs(self) -> dict[str, RunJob]:
         """By case. Empty before it is started."""
@@ -154,9 +156,9 @@ class Suite(Job):
         return self
 
     def _create(self) -> None:
-        if not self.drafts:
+        if not self.proposals:
             raise InputError(f"{self.cover.title} has been deleted.")
-        runs = {case: draft.save(self.id, self.cover.made_from) for case, draft in self.drafts.items()}
+        runs = {case: proposal.save(self.id, self.cover.made_from) for case, proposal in self.proposals.items()}
         workspace.write_text(self.runner.folder / "cover.json", self.cover.model_dump_json())
         workspace.write_text(self._index, json.dumps({case: run.id for case, run in runs.items()}))
         launch(list(runs.values()))

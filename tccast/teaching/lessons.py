@@ -11,7 +11,7 @@ from tccast.core.words import counted
 from tccast.results.recipe import Recipe
 from tccast.runs.suite import Suite, SuiteResults
 from tccast.teaching.examples import MODULE_TASK
-from tccast.workflows.comparing import draft
+from tccast.workflows.comparing import propose
 from tccast.workflows.loading import load
 
 
@@ -25,7 +25,7 @@ class Lesson:
     across: str = ""  # what changes from one case to the next
 
     def suite(self) -> Suite:
-        return Suite.of("lesson", self.title, {case: draft(self.recipe, data) for case, data in self.cases().items()})
+        return Suite.of("lesson", self.title, {case: propose(self.recipe, data) for case, data in self.cases().items()})
 
     def conclusion(self, results: SuiteResults) -> str:
         return self.conclude(

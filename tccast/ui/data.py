@@ -21,7 +21,7 @@ from tccast.ui import choice, shell, starting, text
 from tccast.ui.choice import DataChoice
 from tccast.ui.forms import control
 from tccast.ui.watching import starter
-from tccast.workflows.comparing import draft
+from tccast.workflows.comparing import propose
 from tccast.workflows.inspecting import default_task
 
 _COLUMN_OPTIONS = ("time", "target", "id", "known", "past", "static", "ignore")
@@ -133,7 +133,7 @@ def _overview(dataset: Dataset, preview: pd.DataFrame) -> None:
         series = dataset.series[0]
         if len(dataset.series) > 1:
             series = st.selectbox("Series to look at", dataset.series, width=220, label_visibility="collapsed")
-        starter("Find the best model", lambda: starting.start(draft(Recipe(), dataset)))
+        starter("Find the best model", lambda: starting.start(propose(Recipe(), dataset)))
         if st.button("Choose models", icon=":material/arrow_forward:", icon_position="right"):
             shell.go("Models")
     giveaways, others = _findings(dataset.fingerprint, dataset)

@@ -6,18 +6,9 @@ from typing import Any, Literal, get_args, get_origin
 import streamlit as st
 from pydantic import BaseModel
 
+from tccast.core import remedies
 from tccast.core.options import value_type
 from tccast.ui.text import literal
-
-_LABELS = {
-    "csp": "CSPAttention",
-    "dilated": "Dilated causal convolution",
-    "id": "Series key",
-    "known": "Known in advance",
-    "past": "Past only",
-    "score": "Series to score",
-    "time_limit": "Time limit in seconds",
-}
 
 
 def control(
@@ -26,7 +17,7 @@ def control(
     """One field's widget. Its value outlasts a page change. The schema checks the bounds, with its own message."""
     field = schema.model_fields[name]
     kind, optional = value_type(field.annotation)
-    label = _LABELS.get(name) or name.replace("_", " ").capitalize()
+    label = remedies.label(name)
     common: dict[str, Any] = {"key": key, "help": literal(field.description or "") or None, "persist_state": "session"}
     if kind is bool and not optional:
         return st.toggle(label, default, **common)

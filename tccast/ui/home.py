@@ -58,19 +58,19 @@ def show() -> None:
 def _compare() -> None:
     from tccast.results.recipe import Recipe
     from tccast.ui import choice, starting
-    from tccast.workflows.comparing import draft
+    from tccast.workflows.comparing import propose
 
-    starting.start(draft(Recipe(), choice.dataset_of(choice.current())))
+    starting.start(propose(Recipe(), choice.dataset_of(choice.current())))
 
 
 def _run(name: str) -> None:
     from tccast.teaching.examples import EXAMPLES
     from tccast.ui import starting
-    from tccast.workflows.comparing import draft
+    from tccast.workflows.comparing import propose
     from tccast.workflows.loading import data_for
 
     bar = st.empty()
-    starting.start(draft(EXAMPLES[name], data_for(EXAMPLES[name], lambda share: bar.progress(share, "Downloading"))))
+    starting.start(propose(EXAMPLES[name], data_for(EXAMPLES[name], lambda share: bar.progress(share, "Downloading"))))
 
 
 @st.cache_resource(show_spinner=False)

@@ -13,7 +13,7 @@ from tccast.ui.watching import POLL_SECONDS, starter, watch
 def suite_controls(suite: Suite, key: str, label: str) -> SuiteResults:
     results = suite.results()
     estimate = f"Roughly {duration(suite.seconds)} on two cores, in the background."
-    job_controls(suite, results.standing, key, label, estimate, POLL_SECONDS * len(suite.drafts) ** 0.5)
+    job_controls(suite, results.standing, key, label, estimate, POLL_SECONDS * len(suite.proposals) ** 0.5)
     return results
 
 

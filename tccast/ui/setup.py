@@ -20,14 +20,14 @@ from tccast.report.plots.data import split_plot
 from tccast.report.wording import describe_dataset, describe_task, duration
 from tccast.results.recipe import Recipe
 from tccast.runs.jobs.launching import stand_by
-from tccast.runs.run_job import Draft
+from tccast.runs.run_job import Proposal
 from tccast.runs.store.folder import RunFolder
 from tccast.teaching.advice import advise
 from tccast.ui import choice, shell, text
 from tccast.ui.choice import DataChoice
 from tccast.ui.forms import control
 from tccast.ui.job_panel import suite_controls
-from tccast.workflows.comparing import draft
+from tccast.workflows.comparing import propose
 from tccast.workflows.sweep import Sweep
 
 _FAMILIES = {
@@ -71,17 +71,17 @@ def show() -> None:
     try:
         task, run = pick(TaskOptions, options), pick(RunOptions, options)
         recipe = Recipe(task=task, options=run, models=tuple(models), settings=settings)
-        drafted = draft(recipe, dataset)
+        proposal = propose(recipe, dataset)
     except InputError as error:
         top.button("Start", type="primary", disabled=True, width=160)
         with message:
             text.notice(str(error), "error")
         return
     with picture:
-        _preview(drafted)
-        _advice(recipe, drafted)
+        _preview(proposal)
+        _advice(recipe, proposal)
     if top.button("Start", type="primary", width=160, help="Trains in the background: you can close this tab."):
-        shell.go("Results", run=drafted.start().id)
+        shell.go("Results", run=proposal.start().id)
     stand_by()
 
 
@@ -103,7 +103,9 @@ def _take_over(run: RunFolder) -> None:
 def _preselect(dataset: Dataset, options: dict[str, Any]) -> None:
     """The models follow the data and the task, until the visitor chooses some."""
     with suppress(InputError):  # it is shown once the page has its models
-        likely = draft(Recipe(task=pick(TaskOptions, options), options=pick(RunOptions, options)), dataset).spec.recipe
+        likely = propose(
+            Recipe(task=pick(TaskOptions, options), options=pick(RunOptions, options)), dataset
+        ).spec.recipe
         _select(likely.models or (), chosen=False)
         st.session_state[f"settings.{options['effort']}"] = likely.settings
 
@@ -120,8 +122,8 @@ def _select(names: Sequence[str], chosen: bool = True) -> None:
     st.session_state["run.twice"] = [name for name in names if "@" in name]
 
 
-def _advice(recipe: Recipe, drafted: Draft) -> None:
-    advice = advise(drafted.dataset, drafted.spec.task)
+def _advice(recipe: Recipe, proposal: Proposal) -> None:
+    advice = advise(proposal.dataset, proposal.spec.task)
     with st.expander(
         f"Will deep learning pay here? {'It may well.' if advice.pays else 'Probably not.'}", key="advice"
     ):
@@ -135,7 +137,7 @@ def _advice(recipe: Recipe, drafted: Draft) -> None:
     sweeping = st.expander("Choose the lookback by a sweep", key="sweep", on_change="rerun")
     if sweeping.open:
         with sweeping, shell.explained():
-            _sweep(recipe, drafted.dataset)
+            _sweep(recipe, proposal.dataset)
 
 
 def _sweep(recipe: Recipe, dataset: Dataset) -> None:
@@ -261,17 +263,17 @@ def _title(name: str) -> str:
     return f"{find(base).title} ({label})" if label else find(base).title
 
 
-def _preview(drafted: Draft) -> None:
-    dataset, task, entries = drafted.dataset, drafted.spec.task, drafted.spec.entries
+def _preview(proposal: Proposal) -> None:
+    dataset, task, entries = proposal.dataset, proposal.spec.task, proposal.spec.entries
     shell.chart(split_plot(dataset, task.targets[0], task, shell.ink(), height=190), "split")
     text.aside(
-        f"{counted(len(entries), 'model')}, roughly {duration(drafted.seconds)} on a CPU · "
+        f"{counted(len(entries), 'model')}, roughly {duration(proposal.seconds)} on a CPU · "
         + describe_task(task, dataset.grid)
     )
     for entry in entries:
-        if reason := drafted.objections.get(entry.name):
+        if reason := proposal.objections.get(entry.name):
             text.notice(f"{entry.title} will be skipped. {reason}", "warning")
-    for download in drafted.downloads():
+    for download in proposal.downloads():
         text.notice(download)
-    for note in drafted.spec.notes:
+    for note in proposal.spec.notes:
         text.notice(note, "warning")

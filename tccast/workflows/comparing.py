@@ -17,7 +17,7 @@ from tccast.evaluation.remarks import inputs_shown, task_remarks
 from tccast.models.catalogue import BASELINE, BUILT_IN, configure, find
 from tccast.results.recipe import Recipe
 from tccast.results.spec import Entry, RunSpec
-from tccast.runs.run_job import Draft, RunJob, launch
+from tccast.runs.run_job import Proposal, RunJob, launch
 from tccast.runs.store.provenance import hardware, package_stamp, versions
 from tccast.workflows.budget import affordable, with_likely_winners
 from tccast.workflows.loading import data_for
@@ -27,9 +27,9 @@ _ORDER = {listing.name: position for position, listing in enumerate(BUILT_IN)}
 OwnModels = Mapping[str, Model | type[Model]]  # a user's classes, by their names in the recipe
 
 
-def draft(
+def propose(
     recipe: Recipe, dataset: Dataset | None = None, own: OwnModels | None = None, task: Task | None = None
-) -> Draft:
+) -> Proposal:
     """`dataset` and `task` stand in for those that the recipe gives. Raises InputError for what cannot be run."""
     dataset, own = dataset or data_for(recipe), own or {}
     planned = task or plan(dataset, recipe.task)
@@ -56,7 +56,7 @@ def draft(
         hardware=hardware(),
     )
     objections = {name: why for name, model in models.items() if (why := objection(model, dataset, task))}
-    return Draft(dataset, spec, objections, models, {name: model for name, model in models.items() if name in own})
+    return Proposal(dataset, spec, objections, models, {name: model for name, model in models.items() if name in own})
 
 
 def add_models(run: RunJob, names: Sequence[str]) -> RunJob:
@@ -64,7 +64,7 @@ def add_models(run: RunJob, names: Sequence[str]) -> RunJob:
     with run.folder.locked() as spec:
         if run.standing().active or spec.suite:
             raise InputError("Models can be added only to a run of your own that has ended. Wait for it, or cancel it.")
-        wanted = draft(spec.recipe.with_models(names), run.folder.dataset, task=spec.task).spec.entries
+        wanted = propose(spec.recipe.with_models(names), run.folder.dataset, task=spec.task).spec.entries
         present = {entry.name for entry in spec.entries}
         added = [entry for entry in wanted if entry.name not in present]
         run.folder.write_spec(spec.model_copy(update={"entries": (*spec.entries, *added)}))

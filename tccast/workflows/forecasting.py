@@ -23,7 +23,7 @@ from tccast.results.tables import forecast_table
 from tccast.runs.jobs.job import OnStanding
 from tccast.runs.store.outputs import real_path
 from tccast.runs.suite import Suite
-from tccast.workflows.comparing import OwnModels, draft
+from tccast.workflows.comparing import OwnModels, propose
 
 Plan: TypeAlias = pd.DataFrame | Path | str | bytes | None  # bytes are a file's content
 
@@ -69,11 +69,11 @@ class Future:
             raise Questioned(" ".join(dict.fromkeys(doubts)))
         recipe, spec = self._recipe(), self.results.spec
         learnt = {row.entry.name: row.results[0].header.stretch for row in self.results.ranked}
-        drafts = {
-            label: draft(recipe, dataset, self.own, self.task).with_stretches(learnt)
+        proposals = {
+            label: propose(recipe, dataset, self.own, self.task).with_stretches(learnt)
             for label, dataset in datasets.items()
         }
-        return Suite.of("forecast", recipe.options.name, drafts, made_from=spec.dataset)
+        return Suite.of("forecast", recipe.options.name, proposals, made_from=spec.dataset)
 
     def table(self, finished: Results) -> pd.DataFrame:
         """The long table of one of the suite's cases, with its notes in `attrs`."""

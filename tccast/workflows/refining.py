@@ -7,9 +7,9 @@ from tccast.evaluation.protocols import protocol_of
 from tccast.evaluation.schedules import Schedule, longer_span, schedule
 from tccast.results.recipe import Recipe
 from tccast.results.results import Results
-from tccast.runs.run_job import Draft
+from tccast.runs.run_job import Proposal
 from tccast.workflows.budget import SECONDS
-from tccast.workflows.comparing import OwnModels, draft
+from tccast.workflows.comparing import OwnModels, propose
 
 BUDGETS = 4  # of a comparison's
 WORTH_IT = 1.25  # times as many tested steps
@@ -35,5 +35,5 @@ def refining_recipe(results: Results) -> Recipe:
     return closer.with_options(name=f"{title[:180]}: close rivals", time_limit=None).model_copy(update={"example": ""})
 
 
-def refining_draft(results: Results, own: OwnModels | None = None) -> Draft:
-    return draft(refining_recipe(results), results.dataset, own)
+def propose_refining(results: Results, own: OwnModels | None = None) -> Proposal:
+    return propose(refining_recipe(results), results.dataset, own)

@@ -9,7 +9,7 @@ from tccast.evaluation.planning import plan
 from tccast.models.catalogue import BASELINE, find
 from tccast.results.recipe import Recipe
 from tccast.runs.suite import Suite, SuiteResults
-from tccast.workflows.comparing import draft
+from tccast.workflows.comparing import propose
 
 FACTORS = (0.25, 0.5, 1, 2, 4, 8)
 MOST_ORIGINS = 24
@@ -36,8 +36,8 @@ class Sweep:
         if len(self.lookbacks) < 2:
             raise InputError("A sweep takes at least two lookbacks, and the history is too short to hold them.")
         self._cases = {f"lookback {length}": length for length in self.lookbacks}
-        drafts = {case: draft(base.with_task(lookback=length), known) for case, length in self._cases.items()}
-        self.suite = Suite.of("sweep", f"Lookbacks for {dataset.about.title}", drafts, made_from=dataset.fingerprint)
+        proposals = {case: propose(base.with_task(lookback=length), known) for case, length in self._cases.items()}
+        self.suite = Suite.of("sweep", f"Lookbacks for {dataset.about.title}", proposals, made_from=dataset.fingerprint)
 
     def table(self, results: SuiteResults) -> pd.DataFrame:
         table = results.table()

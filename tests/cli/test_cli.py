@@ -90,11 +90,11 @@ def test_the_interfaces_load_no_model_library():
     script = """
 import importlib, pkgutil, sys, tccast.cli.commands, tccast.ui
 from tccast.results.recipe import Recipe
-from tccast.workflows.comparing import draft
+from tccast.workflows.comparing import propose
 from tccast.models.catalogue import catalogue
 for module in pkgutil.walk_packages(tccast.ui.__path__, "tccast.ui."):
     importlib.import_module(module.name)
-draft(Recipe(source="pharmacy", models=list(catalogue())))
+propose(Recipe(source="pharmacy", models=list(catalogue())))
 print(sorted({"torch", "lightgbm", "statsmodels", "prophet"} & sys.modules.keys()))
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"

@@ -47,8 +47,8 @@ def test_one_seed_can_tell_nothing():
 def test_every_study_plans_its_claims_models_beside_the_yardsticks(name, effort):
     study = Study(name, dataset_of(seasonal_values(2, 6000), "h"), StudyOptions(effort=effort))
     needed = {model for claim in study.experiment.claims for model in (claim.model, claim.rival)}
-    for draft in study.suite.drafts.values():
-        assert {entry.name for entry in draft.spec.entries} >= needed | {"seasonal_naive", "linear"}
+    for proposal in study.suite.proposals.values():
+        assert {entry.name for entry in proposal.spec.entries} >= needed | {"seasonal_naive", "linear"}
     assert study.suite.seconds > 10
 
 

@@ -16,7 +16,7 @@ from tccast.data.options import ReadOptions
 from tccast.results.recipe import Recipe
 from tccast.runs.store.datasets import save_upload
 from tccast.runs.store.workspace import PACKAGE
-from tccast.workflows.comparing import draft
+from tccast.workflows.comparing import propose
 from tccast.workflows.forecasting import Future
 from tccast.workflows.loading import read_file
 from tccast.workflows.sweep import Sweep
@@ -116,7 +116,9 @@ print(run.forecast("flat")["forecast"][0])
 
 def test_other_weights_in_a_chronos_folder_are_not_answered_from_the_cache(tmp_path):
     def result_name():
-        folder = draft(Recipe(models=["chronos"], settings={"chronos": {"weights": str(tmp_path)}}), DATA).save().folder
+        folder = (
+            propose(Recipe(models=["chronos"], settings={"chronos": {"weights": str(tmp_path)}}), DATA).save().folder
+        )
         return folder.result_path(folder.units[-1]).name
 
     (tmp_path / "config.json").write_text("{}")

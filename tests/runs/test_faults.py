@@ -23,7 +23,7 @@ from tccast.runs.deleting import free_space
 from tccast.runs.jobs.runner import Runner
 from tccast.runs.suite import Suite
 from tccast.runs.workers import comparison
-from tccast.workflows.comparing import draft
+from tccast.workflows.comparing import propose
 from tests.builders import alive, dataset_of, gated, scripted, seasonal_values, until, with_more
 
 DATA = dataset_of(seasonal_values(2, 150))
@@ -298,7 +298,7 @@ def test_freeing_space_keeps_runs_and_unfinished_suites(workspace):
     kept = tccast.compare(DATA, "naive")
     kept.forecast()
     unfinished = Suite.of(
-        "study", "One", {"one": draft(Recipe(models=["lstm"]), dataset_of(seasonal_values()))}
+        "study", "One", {"one": propose(Recipe(models=["lstm"]), dataset_of(seasonal_values()))}
     ).start()
     unfinished.cancel()
     tccast.compare("pharmacy", "naive").delete()

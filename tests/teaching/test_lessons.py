@@ -10,7 +10,7 @@ from tccast.cli.main import main
 from tccast.models.catalogue import find
 from tccast.teaching import examples
 from tccast.teaching.lessons import LESSONS
-from tccast.workflows.comparing import draft
+from tccast.workflows.comparing import propose
 
 
 def brief(recipe):
@@ -55,7 +55,7 @@ def test_a_lesson_scores_every_case_on_the_same_days_and_concludes_from_them(nam
 
 
 def test_the_modules_table_has_its_ten_rows_each_shown_what_the_module_shows_it():
-    run = tccast.Run(draft(brief(examples.EXAMPLES["module"])).start()).wait()
+    run = tccast.Run(propose(brief(examples.EXAMPLES["module"])).start()).wait()
     if "hub" in (reason := run.results().row("chronos").reason or ""):
         pytest.skip(reason)
     table, saw = examples.module_table(run.results()), run.table()["saw"]
@@ -72,7 +72,7 @@ def test_prepare_goes_on_past_a_failure_and_leaves_results_that_open_at_once(mon
     def offline():
         raise tccast.InputError("No network.")
 
-    monkeypatch.setattr(preparing, "draft", lambda recipe: draft(recipe.with_models(["linear"])))
+    monkeypatch.setattr(preparing, "propose", lambda recipe: propose(recipe.with_models(["linear"])))
     steps = dict(preparing.preparations())
     assert {f"Lesson: {lesson.title}" for lesson in LESSONS.values()} < steps.keys()
     chosen = [("Data", offline), ("Default", steps["The default comparison"])]

@@ -10,16 +10,16 @@ import pytest
 from tccast.core.dataset import Covariate
 from tccast.core.options import TaskOptions
 from tccast.results.recipe import Recipe
-from tccast.workflows.comparing import draft
+from tccast.workflows.comparing import propose
 from tests.builders import dataset_of, seasonal_values
 
 
 def task_for(dataset, models=("linear",), **options):
-    return draft(Recipe(models=models, task=TaskOptions(**options)), dataset).spec.task
+    return propose(Recipe(models=models, task=TaskOptions(**options)), dataset).spec.task
 
 
 def default_models(dataset):
-    return {entry.name: entry for entry in draft(Recipe(), dataset).spec.entries}
+    return {entry.name: entry for entry in propose(Recipe(), dataset).spec.entries}
 
 
 @pytest.mark.parametrize(("frequency", "steps"), [("30min", 3 * 17_520), ("h", 3 * 8_760), ("D", 1_200)])
@@ -47,10 +47,10 @@ def test_explicit_origins_or_step_mean_a_single_fit_and_no_overlap_of_our_own():
 
 def test_slow_models_get_fewer_origins_over_the_same_year_and_the_recipe_repeats_them():
     dataset = dataset_of(seasonal_values(30, 1_200))
-    quick, slow = task_for(dataset), draft(Recipe(models=("chronos2",)), dataset)
+    quick, slow = task_for(dataset), propose(Recipe(models=("chronos2",)), dataset)
     assert 3 <= slow.spec.task.origin_count < quick.origin_count / 2 and slow.seconds < 35
     assert slow.spec.task.first_origin - quick.first_origin < 40
-    assert draft(slow.spec.recipe, dataset).spec.task == slow.spec.task
+    assert propose(slow.spec.recipe, dataset).spec.task == slow.spec.task
 
 
 def test_short_series_in_a_panel_still_have_a_history_at_the_first_origin():

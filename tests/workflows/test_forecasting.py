@@ -174,7 +174,7 @@ def test_auto_refits_only_the_members_that_it_used(tmp_path):
     run = tccast.compare(dataset_of(seasonal_values()), ["auto", gated(tmp_path)], settings=settings, detach=True)
     run.job.skip("Gated")
     used = {name for name, weight in run.wait().results().row("auto").results[0].weights.items() if weight}
-    (refit,) = Future(run.results(), "auto").suite({"one": None}).drafts.values()
+    (refit,) = Future(run.results(), "auto").suite({"one": None}).proposals.values()
     assert {entry.name for entry in refit.spec.entries} == {"seasonal_naive", "auto", *used}
     assert run.forecast("auto")["forecast"].notna().all()
 

@@ -14,6 +14,6 @@ def test_the_sweep_finds_the_lookback_that_holds_the_cycle_without_the_scored_st
         dataset = dataset_of(np.hstack([values[:, :-20], scored]), None)
         recipe = Recipe(models=["linear"], task=TaskOptions(horizon=5, origins=4, season=1))
         sweeps.append(Sweep(recipe, dataset, (10, 20, 45)))
-    first, second = ([one.spec.dataset for one in sweep.suite.drafts.values()] for sweep in sweeps)
+    first, second = ([one.spec.dataset for one in sweep.suite.proposals.values()] for sweep in sweeps)
     assert first == second
     assert sweeps[0].best(sweeps[0].suite.finish().results()) == 45

@@ -19,7 +19,7 @@ from tccast.ui.results import curves_panel, details
 from tccast.ui.results.table import comparison_table
 from tccast.ui.watching import starter, watch
 from tccast.workflows.comparing import add_models
-from tccast.workflows.refining import refining_draft, refining_recipe
+from tccast.workflows.refining import propose_refining, refining_recipe
 
 PANEL_HEIGHT = 450
 
@@ -80,7 +80,7 @@ def _actions(run: RunJob, results: Results) -> None:
         about = f"A new run of the models that are still tied, on {origins} origins."
         if st.button("Gather more evidence", icon=":material/balance:", help=about):
             with shell.explained():
-                shell.go("Results", run=refining_draft(results).start().id)
+                shell.go("Results", run=propose_refining(results).start().id)
     with st.popover("Add a model", icon=":material/add:"):
         present = {entry.name for entry in results.spec.entries}
         titles = {name: listing.title for name, listing in catalogue().items() if name not in present}
