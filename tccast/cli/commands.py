@@ -102,7 +102,7 @@ def inspect(arguments: Namespace) -> None:
     if report["covariates"]:
         output.print_table(["Covariate", "Role", "Type"], (one.values() for one in report["covariates"]))
     for note in report["notes"]:
-        output.say(f"- {note}")
+        output.tell(f"- {note}")
     return None
 
 
@@ -140,7 +140,7 @@ def sweep(arguments: Namespace) -> None:
     rows = ([length, *(number(value, 4) for value in row)] for length, row in errors.iterrows())
     output.print_table(["Lookback", *errors.columns], rows, range(len(errors.columns) + 1))
     for problem in problems:
-        output.say(problem, "dim")
+        output.tell(problem, "dim")
     return output.say(f"Lowest {table['metric'].iloc[0].upper()} on validation origins: --lookback {best}", "bold")
 
 
@@ -157,7 +157,7 @@ def forecast(arguments: Namespace) -> None:
         with output.following() as on_standing:
             table = asked.make(arguments.future, arguments.force, on_standing)
         for note in table.attrs["notes"]:
-            output.say(note)
+            output.tell(note)
     file.write(exports.table_bytes(table, file.suffix))
     output.say(f"Wrote {len(table):,} rows for {asked.row.entry.name} to {arguments.out}.")
 
@@ -184,7 +184,7 @@ def prepare(arguments: Namespace) -> int:
             try:
                 step()
             except InputError as error:
-                output.say(f"{title} is not ready. {error}")
+                output.tell(f"{title} is not ready. {error}")
                 failures += 1
     output.say(f"{len(steps) - failures} of {len(steps)} are ready, and open at once without a network.", "bold")
     return int(failures > 0)

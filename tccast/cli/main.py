@@ -22,7 +22,7 @@ def main(argv: list[str] | None = None) -> int:
             return 0
         return _command(arguments.function)(arguments) or 0
     except InputError as error:
-        print(f"tccast: {error}", file=sys.stderr)
+        print(f"tccast: {error.worded('shell')}", file=sys.stderr)
         return 2
     except OSError as error:
         print(f"tccast: {error}", file=sys.stderr)

@@ -13,6 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from tccast.core.errors import InputError
+from tccast.core.remedies import worded
 from tccast.evaluation.metrics import METRICS
 from tccast.lab.studies import Study
 from tccast.report.sentences import judge
@@ -36,6 +37,7 @@ from tccast.workflows.refining import refining_recipe
 
 SERIES_SHOWN = 20
 _PIPE_WIDTH = 200
+_MESSAGE_KEYS = ("notes", "reason", "problems", "cautions")
 
 
 def _text(text: str, style: str = "") -> Text:
@@ -46,8 +48,21 @@ def say(text: str = "", style: str = "") -> None:
     Console().print(_text(text, style), soft_wrap=True)
 
 
+def tell(message: str, style: str = "") -> None:
+    """Say a note or a reason, with its options as flags."""
+    say(worded(message, "shell"), style)
+
+
 def print_json(document: Any) -> None:
-    print(json.dumps(document, indent=1, allow_nan=False))
+    print(json.dumps(_with_flags(document), indent=1, allow_nan=False))
+
+
+def _with_flags(value: Any, key: str = "") -> Any:
+    if isinstance(value, dict):
+        return {name: _with_flags(item, name) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_with_flags(item, key) for item in value]
+    return worded(value, "shell") if isinstance(value, str) and key in _MESSAGE_KEYS else value
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Iterable[object]], numeric: Iterable[int] = ()) -> None:
@@ -93,7 +108,7 @@ def print_suite(suite: Suite) -> None:
     )
     print_table(["Case", "Model", "Metric", "Error", "Time"], rows, (3, 4))
     for problem in results.standing.problems:
-        say(problem)
+        tell(problem)
 
 
 def print_study(study: Study, results: SuiteResults) -> None:
@@ -106,7 +121,7 @@ def print_study(study: Study, results: SuiteResults) -> None:
         say(f"The paper: {finding.claim}. This run: {finding.outcome}.", "bold")
         say(f"  {finding.evidence}")
     for sentence in (study.yardstick(results), *standing.problems):
-        say(sentence)
+        tell(sentence)
 
 
 def print_run(results: Results) -> None:
@@ -115,17 +130,17 @@ def print_run(results: Results) -> None:
     say(describe_run(results))
     if spec.about.credit:
         say(spec.about.credit, "dim")
-    headers, *lines = score_grid(results)
+    headers, *lines = score_grid(results, ids=True)
     print_table(headers, lines, range(1, len(headers) - 1))
     verdict = judge(results)
     say(verdict.text, "bold")
     for caution in verdict.cautions:
-        say(caution)
+        tell(caution)
     with suppress(InputError):
         origins = refining_recipe(results).task.origins
         say(f"To test the close rivals on {origins} origins: tccast refine {results.id}")
     for remark in filter(None, (*noise_floor(results.noise_floor()), hindsight(results), *results.remarks())):
-        say(remark, "dim")
+        tell(remark, "dim")
     if spec.example == "module":
         _print_module_table(results)
 

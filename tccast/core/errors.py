@@ -1,19 +1,29 @@
 """The two failures that are not bugs."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any
 
 from pydantic import ValidationError
 
-from tccast.core.remedies import Interface, worded
+from tccast.core.remedies import Interface, mention, mentioned, worded
 
 
 class InputError(ValueError):
-    """The user's data or options cannot be used. The message names the cause and the remedy."""
+    """The user's data or options cannot be used. The message names the cause and the remedy.
+
+    It is in the Python wording, which `remedies` describes, so it may be put inside another message or stored.
+    """
 
     def __init__(self, message: str, *options: str) -> None:
         super().__init__(message)
-        self.options = options  # those that can mend it, the likeliest first
+        # Those that can mend it, the likeliest first. A model's setting is MODEL.FIELD.
+        self.options = tuple(dict.fromkeys([*options, *mentioned(message)]))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without `__init__`, whose arguments differ among the subclasses."""
+        return ValueError.__new__, (type(self), *self.args), vars(self)
 
     def worded(self, interface: Interface) -> str:
         return worded(self.args[0], interface)
@@ -23,18 +33,21 @@ class Unsuitable(Exception):
     """A model cannot take this task. Its row is skipped, with the message as the reason."""
 
 
-def unknown(kind: str, name: str, choices: Iterable[str]) -> InputError:
-    """The error for a name that is not among the choices."""
+def unknown(kind: str, name: str, choices: Iterable[str], option: str = "") -> InputError:
+    """The error for a name that is not among the choices. `option` is where it was given."""
     names = list(choices)
     hint = "".join(f" Did you mean '{match}'?" for match in get_close_matches(name, names, n=1))
+    place = f" in {mention(option)}" if option else ""
     listed = ", ".join(names[:40]) + (", ..." if len(names) > 40 else "")
-    return InputError(f"Unknown {kind} '{name}'.{hint} Choose from: {listed}.")
+    return InputError(f"Unknown {kind} '{name}'{place}.{hint} Choose from: {listed}.")
 
 
-def invalid(error: ValidationError, prefix: str = "") -> InputError:
-    """The first complaint of a failed validation, as one sentence."""
+def invalid(error: ValidationError, model: str = "") -> InputError:
+    """The first complaint of a failed validation, as one sentence. `model` is the one whose settings these are."""
     first = error.errors()[0]
     message = first["msg"].removeprefix("Value error, ").rstrip(".")
     if not first["loc"]:
-        return InputError(f"{prefix.rstrip('.')}: {message}." if prefix else f"{message}.")
-    return InputError(f"{prefix}{first['loc'][0]} cannot be {first['input']!r}: {message[0].lower()}{message[1:]}.")
+        return InputError(f"{model}: {message}." if model else f"{message}.")
+    option = f"{model}.{first['loc'][0]}" if model else str(first["loc"][0])
+    reason = re.sub(r"^(Input|String) should", "it should", message)
+    return InputError(f"{mention(option)} cannot be {first['input']!r}: {reason[0].lower()}{reason[1:]}.", option)

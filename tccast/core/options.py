@@ -23,7 +23,11 @@ class TaskOptions(BaseModel, frozen=True, extra="forbid"):
     horizon: int | None = Field(None, ge=1, description="How many steps ahead to forecast.")
     lookback: int | None = Field(None, ge=1, description="How many past steps the windowed models read.")
     origins: int | None = Field(None, ge=1, description="How many points in the past to forecast from.")
-    step: int | None = Field(None, ge=1, description="Steps between origins. With --origins alone, it is the horizon.")
+    step: int | None = Field(
+        None,
+        ge=1,
+        description="Steps from one origin to the next. If only the number of origins is given, the horizon.",
+    )
     fits: int | None = Field(None, ge=1, description="How many times each model is fitted, evenly over the origins.")
     season: int | None = Field(None, ge=1, description="Steps in one seasonal cycle; 1 for none.")
     metric: Metric | None = Field(

@@ -118,7 +118,7 @@ def giveaways(dataset: Dataset) -> list[str]:
         verb = "together give" if len(names) > 1 else "gives"
         sentences.append(
             f"{_listed(list(names))}, declared known in advance, {verb} {_listed(series)} away. "
-            "Scores will be too good to be true unless the future really is known: use --past instead."
+            "Scores will be too good to be true unless the future really is known: move it to `past`."
         )
     return sentences
 

@@ -12,6 +12,7 @@ import pandas as pd
 
 from tccast.core.dataset import Covariate, Dataset
 from tccast.core.errors import InputError
+from tccast.core.remedies import FILL_PLAN
 from tccast.core.task import Task
 from tccast.core.words import listed
 from tccast.data.options import ReadOptions
@@ -54,9 +55,7 @@ def apply_plan(dataset: Dataset, plan: pd.DataFrame | Path | bytes, task: Task) 
     known = [covariate.name for covariate in dataset.covariates if covariate.role == "known"]
     columns = {name: column for name in known if (column := table.find(name))}
     if not columns:
-        raise InputError(
-            f"The plan has no column for {listed(known, 6, quoted)}. Write a table to fill in with --template."
-        )
+        raise InputError(f"The plan has no column for {listed(known, 6, quoted)}. {FILL_PLAN.python}")
     ahead = _steps_ahead(table, dataset, task.horizon)
     rows = _series_rows(table, dataset, columns.values())
     inside = ahead >= 0  # a plan may well cover more than the horizon
@@ -99,7 +98,7 @@ def _steps_ahead(table: Table, dataset: Dataset, horizon: int) -> np.ndarray:
             elif names := (column,) if column else find_time(table, journal):
                 readings.append(_matches(read_times(table, names, journal), stamps))
     if not readings:
-        raise InputError("The plan has no time column that can be read. Write a table to fill in with --template.")
+        raise InputError(f"The plan has no time column that can be read. {FILL_PLAN.python}")
     best = max(readings, key=lambda places: (places >= 0).sum())
     if (best < 0).all():
         raise InputError(f"No row of the plan falls in the horizon, which runs from {stamps[0]} to {stamps[-1]}.")

@@ -52,7 +52,7 @@ def configure(model_class: type[Model], name: str, effort: Effort, settings: Map
     try:
         return model_class(**{**model_class.efforts.get(effort, {}), **settings})
     except ValidationError as error:
-        raise invalid(error, f"{name}.") from None
+        raise invalid(error, name) from None
 
 
 # What each row is, with whatever it adds to the method of its name.

@@ -105,12 +105,12 @@ def describe_dataset(dataset: Dataset) -> str:
     )
 
 
-def score_grid(results: Results) -> list[list[str]]:
-    """The comparison table as text, its header first."""
+def score_grid(results: Results, ids: bool = False) -> list[list[str]]:
+    """The comparison table as text, its header first. `ids` names the models as options do, not by their titles."""
     shown = list(dict.fromkeys([results.metric, *protocol_of(results.task).shown_metrics, "bias", "coverage_80"]))
     lines = [
         [
-            row.entry.name,
+            row.entry.name if ids else row.entry.title,
             *(metric_value(name, row.metric(name), row.spread(name)) for name in shown),
             gap_words(place := results.ranking.places.get(row.entry.name)),
             chance_words(place),
@@ -121,6 +121,6 @@ def score_grid(results: Results) -> list[list[str]]:
         for row in results.ordered
     ]
     return [
-        ["Model", *(METRICS[name][0] for name in shown), "Gap to best", "Chance best", "Time", "Memory", "Saw"],
+        ["Model", *(METRICS[name][0] for name in shown), "Gap to best", "Chance best", "Time", "Memory", "Inputs"],
         *lines,
     ]

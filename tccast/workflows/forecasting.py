@@ -11,6 +11,7 @@ import pandas as pd
 from tccast.core.dataset import Dataset
 from tccast.core.errors import InputError
 from tccast.core.history import carry_forward
+from tccast.core.remedies import FILL_PLAN, GO_ON
 from tccast.core.series import spans
 from tccast.core.words import listed
 from tccast.data.outlook import ended, far_values, new_categories, overdue, unplanned
@@ -32,7 +33,7 @@ class Questioned(InputError):
     """Known covariates are far outside their history. That may be meant, so `force` goes on."""
 
     def __init__(self, doubts: str) -> None:
-        super().__init__(f"{doubts} Check the values and their unit, or go on with --force (force=True).")
+        super().__init__(f"{doubts} Check the values and their unit, or {GO_ON.python}.")
         self.doubts = doubts
 
 
@@ -116,8 +117,9 @@ class Future:
         dataset = self.results.dataset
         if plan is not None and not self.known:
             raise InputError(
-                f"{self.row.entry.name} reads no known covariates in this run, so a plan would change nothing. "
-                "Leave the plan out, or choose a model that reads them, such as lightgbm_covariates."
+                f"{self.row.entry.title} reads no known covariates in this run, so a plan would change nothing. "
+                "Leave the plan out, or choose a model that reads them, such as "
+                "LightGBM + covariates (`model='lightgbm_covariates'`)."
             )
         if plan is not None:
             dataset = apply_plan(dataset, real_path(plan) if isinstance(plan, Path | str) else plan, self.task)
@@ -134,7 +136,7 @@ class Future:
         series = [read.series[row] for row in np.flatnonzero(missing.any(axis=1))]
         steps = [stamps[step] for step in np.flatnonzero(missing.any(axis=0))]
         raise InputError(
-            f"{self.row.entry.name} needs {listed(list(gaps), 6)} for every step from {stamps[0]} to {stamps[-1]}. "
+            f"{self.row.entry.title} needs {listed(list(gaps), 6)} for every step from {stamps[0]} to {stamps[-1]}. "
             f"Values are missing for the series {listed(series, 5, repr)}, on {listed(steps, 3)}. "
-            "Write a table to fill in with --template, then pass it as --future."
+            f"{FILL_PLAN.python}"
         )

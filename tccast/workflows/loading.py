@@ -11,6 +11,8 @@ import pandas as pd
 from tccast.core.dataset import Dataset
 from tccast.core.errors import InputError
 from tccast.core.keywords import pick, refuse_others
+from tccast.core.remedies import mention
+from tccast.core.words import listed
 from tccast.data import pharmacy
 from tccast.data.builtin import BUILT_IN, BuiltIn, recognise
 from tccast.data.downloads import OnProgress
@@ -30,7 +32,7 @@ def load(data: Data, *, on_progress: OnProgress | None = None, **options: Any) -
     if isinstance(data, Dataset):
         if given:
             raise InputError(
-                f"This data set is already read, so '{next(iter(given))}' cannot apply. Pass it to load()."
+                f"This data set is already read, so {mention(next(iter(given)))} cannot apply. Pass it to load()."
             )
         return data
     if isinstance(data, pd.DataFrame):
@@ -79,7 +81,7 @@ def is_downloaded(entry: BuiltIn) -> bool:
 
 
 def _simulated(entry: BuiltIn, options: ReadOptions) -> Dataset:
-    """There is no file to read, but --target picks stores and the promotions can be withheld."""
+    """There is no file to read, but `target` picks stores and the promotions can be withheld."""
     dataset = pharmacy.simulate() if entry.key == "pharmacy-chain" else pharmacy.first_store()
     given = options.model_dump(mode="json", exclude_defaults=True)
     roles = {covariate.name: covariate.role for covariate in dataset.covariates}
@@ -88,13 +90,17 @@ def _simulated(entry: BuiltIn, options: ReadOptions) -> Dataset:
     for option, value in given.items():
         if option not in allowed or not set(value) <= set(allowed[option]):
             raise InputError(
-                f"--{option.replace('_', '-')} {value} does not apply to {entry.key}, which is simulated. "
-                f"--target takes a store ({dataset.series[0]}), --past promotion, and --ignore {', '.join(roles)}."
+                f"{entry.title} is simulated, so {mention(option)} cannot be {_shown(value)}. `target` takes a store "
+                f"({dataset.series[0]}), `past` takes promotion, and `ignore` takes any of {', '.join(roles)}."
             )
     covariates = (replace(c, role="past") if c.name in options.past else c for c in dataset.covariates)
     dataset = replace(dataset, covariates=tuple(c for c in covariates if c.name not in options.ignore))
     stores = [name for name in dict.fromkeys(options.target) if name != "units"]
     return _built_in(dataset.select(stores or dataset.series), entry, given)
+
+
+def _shown(value: object) -> str:
+    return listed(value, 6, repr) if isinstance(value, list) else repr(value)
 
 
 def _built_in(dataset: Dataset, entry: BuiltIn, given: dict[str, Any]) -> Dataset:

@@ -56,8 +56,8 @@ class Bins:
 
 def assemble(records: Records, placement: Placement, journal: Journal) -> Dataset:
     series = tuple(distinct_names(records.series))
-    check_limit("series", len(series), "Keep some with --series or --target.")
-    check_limit("values (series times steps)", len(series) * len(placement.stamps), "Pass --series or --resample.")
+    check_limit("series", len(series), "Keep some with `series` or `target`.")
+    check_limit("values (series times steps)", len(series) * len(placement.stamps), "Use `series` or `resample`.")
     bins = Bins(records, placement)
     rule = _rule(records, placement, bins, journal)
     absent = journal.options.absent or ("zero" if placement.is_log and rule in SUMS else "unknown")
@@ -101,15 +101,15 @@ def _rule(records: Records, placement: Placement, bins: Bins, journal: Journal) 
     journal.settle(duplicates=rule)
     taken = f"the {rule} value" if rule in ("first", "last") else f"the {rule} of the values"
     steps = counted(np.count_nonzero(bins.present), "step")
-    journal.note(f"Combined {counted(len(bins.flat), 'row')} into {steps}, taking {taken} in each (--duplicates).")
+    journal.note(f"Combined {counted(len(bins.flat), 'row')} into {steps}, taking {taken} in each (`duplicates`).")
     return rule
 
 
 def _duplicates(records: Records, placement: Placement, bins: Bins, resampled: bool) -> Ambiguous:
-    remedy = "Say how to combine them: --duplicates sum, mean, first or last, or --duplicates count to count the rows."
+    remedy = "Set `duplicates` to sum, mean, first or last, or count the rows with `duplicates='count'`."
     if resampled:
         names = listed([*records.targets], 3, quoted)
-        return Ambiguous(f"--resample puts several values of {names} in one step. {remedy}", "duplicates", RULES)
+        return Ambiguous(f"Resampling puts several values of {names} in one step. {remedy}", "duplicates", RULES)
     second = int(pd.Series(bins.flat).duplicated().argmax())
     first = int((bins.flat == bins.flat[second]).argmax())
     whose = f" for {quoted(records.keys.index[records.key[first]])}" if records.is_keyed else ""
@@ -119,12 +119,12 @@ def _duplicates(records: Records, placement: Placement, bins: Bins, resampled: b
     )
     step = placement.grid(0).seconds
     if step and step < 3600 and bins.present.mean() < 0.7:
-        return Ambiguous(f"{clash} For totals of events, pass --resample, such as --resample D.", "resample", "hDWM")
-    hint = " If they are different series, name the column that tells them apart with --id."
+        return Ambiguous(f"{clash} Total the events with `resample='D'` or another step.", "resample", "hDWM")
+    hint = " If they are different series, name the column that tells them apart with `id`."
     if records.times.split_weeks:
         hint = " A week that crosses New Year has a row in each year."
     elif step and step <= 3600 and not placement.zone:
-        hint += " If the clocks went back, pass --timezone."
+        hint += " If the clocks went back, set `timezone`."
     return Ambiguous(f"{clash} {remedy}{hint}", "duplicates", RULES)
 
 
@@ -140,7 +140,9 @@ def _drop_short_sums(
         short = (bins.count(~np.isnan(column)) < placement.expected) & ~np.isnan(block)
         if short.any():
             block[short] = np.nan
-            journal.note("Made gaps of totals that lack some of their values (--absent zero adds up the rest) in", name)
+            journal.note(
+                "Made gaps of totals that lack some of their values (`absent='zero'` adds up the rest) in", name
+            )
     elif np.isnan(column).any():
         journal.note("Added up the rows that have a value, and skipped those that have none, in", name)
 
@@ -151,7 +153,7 @@ def _extent(values: np.ndarray, records: Records, placement: Placement, journal:
     if len(observed) < 2:
         raise ReadError(
             f"{listed([*records.targets], 3, quoted)} has {counted(len(observed), 'value')}, and a series needs more. "
-            "Check --target, --missing and --resample."
+            "Check `target`, `missing` and `resample`."
         )
     first, end = int(observed[0]), int(observed[-1]) + 1
     if first:
@@ -171,19 +173,19 @@ def _zeros(bins: Bins, placement: Placement, extent: tuple[int, int], journal: J
             since = placement.stamp(extent[0] + closed.any(axis=0).argmax())
             journal.note(
                 f"Left {counted(closed.sum(), 'step')} as gaps, as the rows stop for months, first on "
-                f"{since:%Y-%m-%d} (--absent zero makes them zeros)."
+                f"{since:%Y-%m-%d} (`absent='zero'` makes them zeros)."
             )
             journal.settle(absent=None)
             zeros &= ~closed
     if zeros.any():
-        journal.note(f"Read {counted(np.count_nonzero(zeros), 'step')} without a row as zero (--absent).")
+        journal.note(f"Read {counted(np.count_nonzero(zeros), 'step')} without a row as zero (`absent`).")
     return zeros
 
 
 def _note_gaps(values: np.ndarray, present: np.ndarray, series: tuple[str, ...], absent: str, journal: Journal) -> None:
     inside = np.logical_or.accumulate(present, axis=1) & np.logical_or.accumulate(present[:, ::-1], axis=1)[:, ::-1]
     if absent == "unknown" and (count := np.count_nonzero(inside & ~present)):
-        journal.note(f"Left {counted(count, 'step')} without a row as gaps (--absent zero makes them zeros).")
+        journal.note(f"Left {counted(count, 'step')} without a row as gaps (`absent='zero'` makes them zeros).")
     empty = np.isnan(values)
     if count := np.count_nonzero(empty.reshape(-1, *present.shape) & present):
         journal.note(f"Left {counted(count, 'cell')} without a value as gaps.")

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tccast.core.errors import InputError
+from tccast.core.remedies import mention
 from tccast.core.words import listed
 from tccast.data.options import ReadOptions
 
@@ -59,10 +60,15 @@ class Ambiguous(ReadError):
     """The file can be read in several ways. Setting the field `option` of ReadOptions to a choice settles it."""
 
     def __init__(self, message: str, option: str = "", choices: Iterable[object] = ()) -> None:
-        super().__init__(message)
+        super().__init__(message, *filter(None, [option]))
         self.option, self.choices = option, tuple(choices)
+
+
+def as_missing(cell: str) -> str:
+    """The option that makes this cell a gap. A cell too long to show whole is not suggested in part."""
+    return mention("missing", str(cell) if quoted(cell) == f"'{cell}'" else None)
 
 
 def no_time(message: str) -> Ambiguous:
     """A time column that cannot be used leaves one way out."""
-    return Ambiguous(f"{message}, or number the rows with --layout untimed.", "layout", ("untimed",))
+    return Ambiguous(f"{message}, or number the rows with `layout='untimed'`.", "layout", ("untimed",))

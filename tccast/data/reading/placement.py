@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tccast.core.grid import DAY, Grid
+from tccast.core.remedies import mention
 from tccast.core.words import counted
 from tccast.data.reading.journal import Ambiguous, Journal, ReadError, no_time
 from tccast.data.reading.layout.records import Records
@@ -50,13 +51,13 @@ def place(records: Records, journal: Journal) -> Placement:
     options, moments = journal.options, records.times.wall
     if records.times.numbered:
         if options.resample or options.frequency:
-            raise ReadError("--resample and --frequency need dates, but the steps are numbered. Check --time.")
+            raise ReadError("`resample` and `frequency` need dates, but the steps are numbered. Check `time`.")
         return replace(_numbered(moments, journal), is_log=len(records.repeats[0]) > 0.3 * len(moments))
     weekly = None if options.resample else records.times.split_weeks
     codes, found = pd.factorize(_whole_weeks(moments, weekly, journal) if weekly else moments, sort=True)
     stamps = pd.DatetimeIndex(found).as_unit("us")
     if len(stamps) < 2:
-        raise ReadError(f"Every row has the time {stamps[0]}, and a series needs more. Check --time.")
+        raise ReadError(f"Every row has the time {stamps[0]}, and a series needs more. Check `time`.")
     frequency = parse_frequency(options.frequency, "frequency") if options.frequency else infer(stamps)
     if frequency and frequency.endswith("W"):
         frequency += f"-{WEEKDAYS[np.bincount(stamps.day_of_week).argmax()]}"
@@ -93,7 +94,7 @@ def _numbered(numbers: np.ndarray, journal: Journal) -> Placement:
     exact = (found - found[0]) / stride
     steps = np.round(exact).astype(np.int64)
     if np.abs(exact - steps).max() > 0.25 or np.median(apart) > 3 * stride:
-        remedy = "Name another column with --time, give --date-format if they are dates"
+        remedy = "Name another column with `time`, set `date_format` if they are dates"
         raise no_time(f"The numbers in the time column are not evenly spaced. {remedy}")
     check_limit("steps", steps[-1] + 1, "Correct a stray number in the time column.")
     start = int(found[0]) if whole and stride == 1 else 0
@@ -115,12 +116,12 @@ def _on_grid(
             off = int(steps.argmin())
             raise ReadError(
                 f"{stamps[off]} in row {rows[(codes == off).argmax()]} is not on a grid of {frequency}. "
-                "Correct it, or pass another --frequency or --resample."
+                "Correct it, choose another `frequency`, or use `resample`."
             )
         first = int((moved != stamps).argmax())
         journal.note(
             f"Moved {counted((moved != stamps).sum(), 'stamp')} to the step that they stand for, "
-            f"such as {stamps[first]} to {moved[first]} (--frequency)."
+            f"such as {stamps[first]} to {moved[first]} (`frequency`)."
         )
     return steps, grid
 
@@ -129,10 +130,11 @@ def _irregular(stamps: pd.DatetimeIndex, codes: np.ndarray, rows: np.ndarray) ->
     apart = gaps(stamps)
     odd = int((apart % np.median(apart) != 0).argmax()) + 1
     choices = [alias for alias, step in (("h", 3600), ("D", DAY), ("W", 7 * DAY)) if step >= np.median(apart)]
+    example = mention("resample", "D" if "D" in choices else "M")
     return Ambiguous(
         f"The times are not evenly spaced: row {rows[(codes == odd).argmax()]} has {stamps[odd]}, after "
-        f"{stamps[odd - 1]}. Combine the rows into regular steps with --resample, such as --resample "
-        f"{'D' if 'D' in choices else 'M'}, or keep them apart with --frequency.",
+        f"{stamps[odd - 1]}. Combine the rows into regular steps with {example} or another step, "
+        "or keep them apart with `frequency`.",
         "resample",
         (*choices, "M"),
     )
@@ -145,7 +147,7 @@ def _refuse_stray(stamps: pd.DatetimeIndex, codes: np.ndarray, rows: np.ndarray)
         if len(stamps) > 10 and apart[end] > max(3 * (apart.sum() - apart[end]), 300 * DAY):
             raise ReadError(
                 f"{stamps[end]} in row {rows[(codes == end % len(stamps)).argmax()]} lies far from all other times. "
-                "Correct it, or confirm it by passing --frequency."
+                "Correct it, or confirm it by setting `frequency`."
             )
 
 
@@ -156,10 +158,10 @@ def _resampled(
     frequency = parse_frequency(journal.options.resample or "", "resample")
     frequency = frequency + "-MON" if frequency.endswith("W") else frequency.replace("ME", "MS")
     if frequency.lstrip("0123456789")[:2] in ("QE", "YE"):
-        raise ReadError("--resample names periods by their start. Use Q or Y, or an anchor such as YS-APR.")
+        raise ReadError("Periods are named by their start. Set `resample` to Q or Y, or an anchor such as YS-APR.")
     starts = period_starts(stamps, frequency)
     if source and seconds(source) > 1.1 * seconds(frequency) and len(stamps) > 10:
-        raise ReadError(f"--resample {frequency} is finer than the data, whose step is {source}. Choose a longer one.")
+        raise ReadError(f"{frequency} is finer than the data, whose step is {source}. Set `resample` to a longer one.")
     is_log = (
         source is None
         or records.lists_events
@@ -167,7 +169,7 @@ def _resampled(
         or (seconds(source) < DAY and (gaps(stamps) == seconds(source)).mean() < 0.7)
         or omits_zeros(records, stamps, codes, source)
     )
-    journal.note(f"Resampled to {Grid(frequency=frequency).label} steps, each named after its start (--resample).")
+    journal.note(f"Resampled to {Grid(frequency=frequency).label} steps, each named after its start (`resample`).")
     steps = (starts.searchsorted(stamps, "right") - 1)[codes]
     placement = Placement(steps, starts[:-1], records.times.wall, frequency, records.times.zone, is_log, adds_up=True)
     fine = "D" if source is None or (is_log and seconds(source) <= DAY) else source

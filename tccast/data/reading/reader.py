@@ -56,7 +56,7 @@ def read(source: Path | pd.DataFrame, options: ReadOptions, title: str | None = 
         dataset = without_totals(dataset, records, journal)
         dataset = _with_holidays(without_idle_covariates(dataset, journal), journal)
     except InputError as error:
-        failure = error if isinstance(error, ReadError) else ReadError(str(error))
+        failure = error if isinstance(error, ReadError) else ReadError(str(error), *error.options)
         failure.columns, failure.sheets, failure.preview = columns, journal.sheets, preview
         raise failure from error.__cause__
     name = title or ("data" if isinstance(source, pd.DataFrame) else source.name)
@@ -72,13 +72,13 @@ def _with_holidays(dataset: Dataset, journal: Journal) -> Dataset:
 
     country = journal.options.country.strip().upper()
     if country not in holidays.list_supported_countries():
-        raise ReadError(f"--country {quoted(country)} has no known holidays. Give an ISO code such as FR or US.")
+        raise ReadError(f"No holidays are known for {quoted(country)}. Set `country` to an ISO code such as FR or US.")
     journal.settle(country=country)
     if dataset.grid.frequency is None:
-        journal.note(f"Left out the holidays of {country}, as the steps have no dates (--country).")
+        journal.note(f"Left out the holidays of {country}, as the steps have no dates (`country`).")
         return dataset
     years = range(dataset.stamps[0].year, dataset.stamps[-1].year + 1)
     covered = {day.year for day in holidays.country_holidays(country, years=years)}
     if lacking := [year for year in years if year not in covered]:
-        journal.note(f"No public holidays of {country} are known for {listed(lacking, 4)} (--country).")
+        journal.note(f"No public holidays of {country} are known for {listed(lacking, 4)} (`country`).")
     return replace(dataset, country=country) if covered else dataset

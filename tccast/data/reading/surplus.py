@@ -73,7 +73,7 @@ def without_totals(dataset: Dataset, records: Records, journal: Journal) -> Data
     if not found:
         return dataset
     journal.note(
-        "Left out totals of the other series (--series names one to keep)",
+        "Left out totals of the other series (`series` names one to keep)",
         *(dataset.series[row] for row in sorted(found)),
     )
     kept = dataset.select([name for row, name in enumerate(dataset.series) if row not in found])

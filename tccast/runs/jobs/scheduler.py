@@ -11,7 +11,7 @@ PATIENCE_SECONDS = 3
 
 def check_scheduler(address: str) -> None:
     if find_spec("distributed") is None:
-        raise InputError("--cluster needs Dask. Install tccast with its extra: pip install '.[cluster]'.")
+        raise InputError("`cluster` needs Dask. Install tccast with its extra: pip install '.[cluster]'.")
     try:
         parts = urlsplit(address if "://" in address else f"tcp://{address}")
         if not parts.hostname or not parts.port:
@@ -19,5 +19,5 @@ def check_scheduler(address: str) -> None:
         socket.create_connection((parts.hostname, parts.port), PATIENCE_SECONDS).close()
     except (OSError, ValueError) as error:
         raise InputError(
-            f"No Dask scheduler answers at {address} ({error}). Start `dask scheduler`, or leave out --cluster."
+            f"No Dask scheduler answers at {address} ({error}). Start `dask scheduler`, or leave out `cluster`."
         ) from None

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import IO
 
 from tccast.core.errors import InputError
+from tccast.core.remedies import EXPORT_RUN
 from tccast.runs.store import archive, workspace
 from tccast.runs.store.datasets import dataset_path, load_dataset, read_dataset
 from tccast.runs.store.folder import RunFolder
 from tccast.runs.store.outputs import real_path
 
 LARGEST_UNPACKED = 8 * 2**30
-_NOT_WHOLE = "This is not a whole tccast run, or it is damaged. Make one with `tccast export RUN --out run.zip`."
+_NOT_WHOLE = f"This is not a whole tccast run, or it is damaged. {EXPORT_RUN.python}"
 
 
 def pack(run: RunFolder) -> bytes:

@@ -16,6 +16,7 @@ from pydantic import BaseModel, ValidationError
 
 from tccast.core.dataset import Dataset
 from tccast.core.errors import InputError
+from tccast.core.remedies import LIST_RUNS
 from tccast.results.result import Pulse
 from tccast.results.spec import FORMAT, Entry, RunSpec
 from tccast.runs.store import workspace
@@ -70,7 +71,7 @@ class RunFolder:
     @classmethod
     def find(cls, run_id: str) -> Self:
         if not _ID.fullmatch(run_id) or not (workspace.folder("runs") / run_id).is_dir():
-            raise InputError(f"There is no run '{run_id}' in {workspace.home()}. `tccast runs` lists those there are.")
+            raise InputError(f"There is no run '{run_id}' in {workspace.home()}. {LIST_RUNS.python}")
         return cls(workspace.folder("runs") / run_id)
 
     @classmethod

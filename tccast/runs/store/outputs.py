@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tccast.core.errors import InputError
+from tccast.core.remedies import REPLACE
 from tccast.runs.store import workspace
 
 
@@ -49,7 +50,7 @@ class Output:
         if not self.path.is_file():
             raise InputError(f"'{self.name}' is not a plain file. Choose another name.")
         if not self._force and (reason := self._reason_to_keep()):
-            raise InputError(f"'{self.name}' {reason}. Choose another name, or replace it with --force (force=True).")
+            raise InputError(f"'{self.name}' {reason}. Choose another name, or {REPLACE.python}.")
 
     def _reason_to_keep(self) -> str | None:
         receipt = _receipt(self.path)

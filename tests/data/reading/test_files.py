@@ -70,7 +70,7 @@ def test_western_and_unicode_text_needs_no_option(load, names, encoding):
 )
 def test_other_code_pages_are_asked_about_rather_than_garbled(load, names, encoding):
     data = shops(*names).encode(encoding)
-    with pytest.raises(Ambiguous, match="--encoding") as caught:
+    with pytest.raises(Ambiguous, match="`encoding`") as caught:
         load(data)
     assert encoding in caught.value.choices
     assert load(data, encoding=encoding).series == names

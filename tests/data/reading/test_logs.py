@@ -83,7 +83,7 @@ def test_a_closed_weekday_leaves_weekly_totals_whole(load):
 
 def test_the_question_about_a_log_offers_to_count_its_rows(load):
     log = orders(5).drop(columns="product").rename(columns={"sales": "age"})
-    with pytest.raises(Ambiguous, match="--duplicates count") as caught:
+    with pytest.raises(Ambiguous, match="duplicates='count'") as caught:
         load(log, resample="D")
     assert "count" in caught.value.choices
     assert_array_equal(load(log, duplicates="count").values, [log.groupby("date").size().asfreq("D", fill_value=0)])

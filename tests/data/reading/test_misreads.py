@@ -117,7 +117,7 @@ def test_values_that_count_up_like_years_are_not_the_header(load):
 
 def test_tables_side_by_side_keep_their_own_dates(load):
     text = "Date,Gold,Date,Oil\n" + "".join(f"2024-01-1{day},1{day},2024-02-2{day},2{day}\n" for day in range(5))
-    with pytest.raises(Ambiguous, match="--time"):
+    with pytest.raises(Ambiguous, match="`time`"):
         load(text)
     oil = load(text, target=["Oil"])
     assert (oil.stamps[0], oil.covariates) == (pd.Timestamp("2024-02-20"), ())

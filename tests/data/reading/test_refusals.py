@@ -33,7 +33,7 @@ TEN = daily(*range(10, 22))
     ],
 )
 def test_a_question_names_the_option_that_settles_it(load, text, option):
-    with pytest.raises(Ambiguous, match="--" + option.replace("_", "-")) as caught:
+    with pytest.raises(Ambiguous, match=f"`{option}") as caught:
         load(text)
     question = pickle.loads(pickle.dumps(caught.value))
     assert (question.option, len(question.columns)) == (option, 2)
@@ -58,15 +58,15 @@ def test_a_question_names_the_option_that_settles_it(load, text, option):
         (b"PK\x03\x04 and no more", {}, "damaged"),
         (TEN, {"target": ["sale"]}, "Did you mean 'sales'"),
         (TEN, {"target": ["sales"], "known": ["sales"]}, "both"),
-        (TEN, {"series": ["x"]}, "--series"),
-        (TEN, {"country": "Narnia"}, "--country"),
-        (TEN, {"timezone": "Mars/Base"}, "--timezone"),
-        (TEN, {"encoding": "nonsense"}, "--encoding"),
-        (TEN, {"resample": "often"}, "--resample"),
+        (TEN, {"series": ["x"]}, "`series`"),
+        (TEN, {"country": "Narnia"}, "`country`"),
+        (TEN, {"timezone": "Mars/Base"}, "`timezone`"),
+        (TEN, {"encoding": "nonsense"}, "`encoding`"),
+        (TEN, {"resample": "often"}, "`resample`"),
         (TEN, {"resample": "h"}, "finer"),
         (TEN, {"frequency": "B"}, "not on a grid"),
         (TEN, {"date_format": "%d.%m"}, "no readable time"),
-        (TEN, {"layout": "across"}, "--layout"),
+        (TEN, {"layout": "across"}, "`layout`"),
         (daily("1,1", "2,2", "3,1", header="date,y,a"), {"static": ["a"]}, "changes within"),
         ("t,y\n2000-01-01 00:00:00,1\n2000-01-01 00:00:01,2\n2100-01-01 00:00:00,3\n", {}, "5,000,000 steps"),
     ],

@@ -98,7 +98,7 @@ def test_a_country_without_holidays_in_these_years_says_so(load):
     table = pd.DataFrame({"ds": pd.date_range("1700-01-01", periods=30), "y": range(30)})
     dataset = load(table, country="fr")
     assert dataset.country is None
-    assert "No public holidays of FR are known for 1700 (--country)." in dataset.about.notes
+    assert "No public holidays of FR are known for 1700 (`country`)." in dataset.about.notes
     assert load(table.assign(ds=DAYS[:30]), country="fr").country == "FR"
 
 

@@ -55,7 +55,7 @@ def _as_utf8(data: bytes, journal: Journal) -> bytes:
     if match is None:
         raise Ambiguous(
             f"The file is not text in {quoted(named) if named else 'Unicode or a Western European code page'}. Name "
-            "its --encoding, such as cp1250 (Central European), cp1251 (Cyrillic) or cp932 (Japanese), or save it "
+            "its `encoding`, such as cp1250 (Central European), cp1251 (Cyrillic) or cp932 (Japanese), or save it "
             "as UTF-8.",
             "encoding",
             OTHER_ENCODINGS,
@@ -63,7 +63,7 @@ def _as_utf8(data: bytes, journal: Journal) -> bytes:
     encoding = named or match.encoding.replace("_", "-")
     journal.settle(encoding=encoding)
     if encoding != "utf-8":
-        journal.note(f"Read the text as {encoding} (--encoding).")
+        journal.note(f"Read the text as {encoding} (`encoding`).")
     return str(match).encode()
 
 
@@ -94,7 +94,7 @@ def _delimiter(data: bytes, journal: Journal) -> str:
         _refuse_bare_pairs(sample)
     delimiter = DELIMITERS.get(name, name.replace("\\t", "\t"))
     if len(delimiter.encode()) != 1 or delimiter in '"\r\n':
-        raise ReadError(f"--delimiter cannot be {quoted(name)}. Give one plain character, tab or space.")
+        raise ReadError(f"`delimiter` cannot be {quoted(name)}. Give one plain character, tab or space.")
     journal.settle(delimiter=name)
     return delimiter
 
@@ -104,8 +104,8 @@ def _refuse_bare_pairs(lines: list[str]) -> None:
         steps = np.diff([float(line.split(",")[0]) for line in lines])
         if (steps > 0).any() and (steps < 0).any():  # so the first number is no time
             raise Ambiguous(
-                f"{quoted(lines[0].strip())} may be one number or two. Pass --delimiter ';' if the comma is a decimal "
-                "mark, or else --delimiter ','.",
+                f"{quoted(lines[0].strip())} may be one number or two. Read it with `delimiter=';'` if the "
+                "comma is a decimal mark, or else with `delimiter=','`.",
                 "delimiter",
                 ";,",
             )

@@ -92,16 +92,16 @@ def _member(data: bytes, journal: Journal) -> bytes:
 
 
 def _choose(names: list[str], guess: Callable[[], str], noun: str, journal: Journal) -> str:
-    """--sheet settles the first choice that comes up: a file in an archive, or else a sheet."""
+    """`sheet` settles the first choice that comes up: a file in an archive, or else a sheet."""
     is_first = not journal.sheets
     name = (journal.options.sheet if is_first else None) or guess()
     if is_first:
         journal.sheets = tuple(names)
         journal.settle(sheet=name)
     if name not in names:
-        raise unknown("--sheet", name, names)
+        raise unknown(noun, name, names, "sheet")
     if others := [other for other in names if other != name]:
-        journal.note(f"Read the {noun} {quoted(name)}, not {listed(others, 6, quoted)} (--sheet).")
+        journal.note(f"Read the {noun} {quoted(name)}, not {listed(others, 6, quoted)} (`sheet`).")
     return name
 
 

@@ -42,12 +42,12 @@ def find_header(rows: Rows, journal: Journal) -> Header:
         raise ReadError("The file or sheet is empty. Export the data again.")
     shape, given = _Shape(rows), journal.options.header_row
     if given is not None and given > len(rows):
-        raise ReadError(f"--header-row {given} is past the first {len(rows)} rows, in which a header is looked for.")
+        raise ReadError(f"`header_row` cannot be {given}: a header is looked for in the first {len(rows)} rows.")
     guess = shape.time_header()
     row = (shape.header() if guess is None else guess) if given is None else given - 1
     if row < 0:
         header = Header([], shape.first_data)
-        journal.note("Found no header, so the columns are numbered (--header-row).")
+        journal.note("Found no header, so the columns are numbered (`header_row`).")
     elif row == guess:
         header = _across(rows, row)
     else:
@@ -58,7 +58,7 @@ def find_header(rows: Rows, journal: Journal) -> Header:
     journal.settle(header_row=row + 1)
     above = sum(map(any, rows[: header.body if row < 0 else row]))
     if above:
-        journal.note(f"Skipped {counted(above, 'row')} of titles and comments above the table (--header-row).")
+        journal.note(f"Skipped {counted(above, 'row')} of titles and comments above the table (`header_row`).")
     if row >= 0 and (below := [next(filter(None, r)) for r in rows[row + 1 : header.body] if any(r)]):
         journal.note(f"Took {counted(len(below), 'row')} under the header as description, not data", *below)
     return header

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from tccast.core.words import listed
 from tccast.data.reading.cells.table import Table, captured, encode, is_text
-from tccast.data.reading.journal import Ambiguous, Journal, quoted
+from tccast.data.reading.journal import Ambiguous, Journal, as_missing, quoted
 
 # These patterns are written for both Python's engine and Arrow's.
 MARKER = (
@@ -54,7 +54,7 @@ OTHERS = [*SMALL, -32767, -32768, 32767, 65535]
 OTHERS += [-digit * 10**zeros for digit in range(1, 10) for zeros in range(2, 7)]
 OTHERS += [-int(digit * length) for digit in "78" for length in range(3, 7)]
 CODES = np.array(NINES + OTHERS)
-FOUND = "Read {:g} as a code for missing (--sentinels) in"
+FOUND = "Read {:g} as a code for missing (`sentinels`) in"
 
 
 def is_marker(text: str) -> bool:
@@ -115,7 +115,7 @@ class Numbers:
         if parsed.doubt:
             raise Ambiguous(
                 f"{quoted(parsed.doubt)} in column {quoted(name)} may hold a decimal mark or a thousands separator. "
-                "Say which mark the file uses: --decimal point or --decimal comma.",
+                "Say which mark the file uses, with `decimal='point'` or `decimal='comma'`.",
                 "decimal",
                 SPELLINGS,
             )
@@ -123,7 +123,7 @@ class Numbers:
             cell = quoted(parsed.unread[0])
             raise Ambiguous(
                 f"Row {self.table.rows[parsed.first_unread]} of column {quoted(name)} holds {cell}, which is not a "
-                f"number. Correct it, or make it a gap with --missing {cell}.",
+                f"number. Correct it, or make it a gap with {as_missing(parsed.unread[0])}.",
                 "missing",
                 parsed.unread[:5],
             )
@@ -183,7 +183,7 @@ class Numbers:
             remarks.append(f"Read {listed(markers, 3, quoted)} as a gap in")
         if mark == "comma" or digits.str.contains(",", regex=False).any():
             example = "1.234,5" if mark == "comma" else "1,234.5"
-            remarks.append(f"Read numbers with a decimal {mark}, as in {example} (--decimal), in")
+            remarks.append(f"Read numbers with a decimal {mark}, as in {example} (`decimal`), in")
         # A few stray numbers do not make a column of words numeric, nor does one word spoil a column of numbers.
         readable, worded = ~np.isnan(values), unread & ~bounded
         is_numeric = counts[worded].sum() <= counts[readable].sum() or readable.sum() > 5 * worded.sum()
@@ -306,19 +306,19 @@ def without_codes(values: np.ndarray, when: np.ndarray, name: str, journal: Jour
     """The declared codes become gaps, and so do the suspected ones: if `strict`, only once the user confirms them."""
     options = journal.options
     for code in bare_numbers([text.strip().rstrip(".") for text in options.missing]) if options.missing else ():
-        values = _gapped(values, values == code, f"Read {code:g} as a gap (--missing) in", name, journal)
+        values = _gapped(values, values == code, f"Read {code:g} as a gap (`missing`) in", name, journal)
     values = _gapped(values, np.isinf(values), "Read infinite values as gaps in", name, journal)
     for code in _suspects(values, when, 3 if strict else 1):
         if strict and options.sentinels is None:
             raise Ambiguous(
                 f"{quoted(name)} holds {code:g} in {int((values == code).sum()):,} of its rows, apart from its "
-                "other values, which looks like a code for missing. Pass --sentinels gap if it is one, or "
-                "--sentinels keep if it is a real value.",
+                "other values, which looks like a code for missing. Go on with `sentinels='gap'` if it is one, or with "
+                "`sentinels='keep'` if it is a real value.",
                 "sentinels",
                 ("gap", "keep"),
             )
         if options.sentinels == "keep":
-            journal.note(f"Kept {code:g} as a value (--sentinels) in", name)
+            journal.note(f"Kept {code:g} as a value (`sentinels`) in", name)
         else:
             journal.settle(sentinels="gap")
             journal.codes[code] = journal.codes.get(code, False) | (values == code)

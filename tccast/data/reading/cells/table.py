@@ -71,17 +71,17 @@ class Table:
         fits = [column for column in self.columns if _loose(column) == _loose(name)]
         return fits[0] if len(fits) == 1 else None
 
-    def named(self, names: Iterable[str], flag: str) -> tuple[str, ...]:
+    def named(self, names: Iterable[str], option: str) -> tuple[str, ...]:
         for name in names:
             if self.find(name) is None:
-                raise unknown(f"--{flag} column", name, self.columns)
+                raise unknown("column", name, self.columns, option)
         return tuple(dict.fromkeys(self.find(name) or name for name in names))
 
     def refuse_faults(self) -> None:
         if self.faults and len(broken := self.rows[np.isin(self.rows, list(self.faults))]):
             raise ReadError(
                 f"Row {broken[0]} {self.faults[broken[0]]}, so its values may be in the wrong columns. Put quotes "
-                "around a cell that holds the delimiter, or check --delimiter and --header-row."
+                "around a cell that holds the delimiter, or check `delimiter` and `header_row`."
             )
 
     def preview(self) -> pd.DataFrame:

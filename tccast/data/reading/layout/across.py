@@ -23,11 +23,11 @@ from tccast.data.reading.vocabulary import KEY, PLACE, UNNAMED
 def from_across(table: Table, journal: Journal) -> Records:
     options = journal.options
     if options.known or options.past:
-        raise ReadError("With time across the columns, each row is a series. Leave out --known and --past.")
+        raise ReadError("With time across the columns, each row is a series. Leave out `known` and `past`.")
     ignored = table.named(options.ignore, "ignore")
     periods = {name: label for name, label in period_columns(table).items() if name not in ignored}
     if len(periods) < 2:
-        raise ReadError("--layout across needs dates, years or step numbers in the header. Choose another --layout.")
+        raise ReadError("Time across needs dates, years or step numbers in the header. Choose another `layout`.")
     times, periods = _times(periods, journal)
     table = _with_split_keys(table, periods)
     labels = _labels(table, period_columns(table), ignored, journal)
@@ -47,7 +47,7 @@ def from_across(table: Table, journal: Journal) -> Records:
     static = table.named(options.static, "static")
     static += tuple(name for name in labels if name not in (*ids, *static) and is_trait(numbers, name, len(names)))
     journal.settle(id=ids, static=static)
-    journal.note("Read each row as a series, with time across the columns (--layout).")
+    journal.note("Read each row as a series, with time across the columns (`layout`).")
     if unused := [name for name in labels if name not in (*ids, *static)]:
         journal.note("Left out", *unused)
     shown = pd.DataFrame(values[:PREVIEW_ROWS, :PREVIEW_COLUMNS], columns=names[:PREVIEW_COLUMNS])
@@ -69,7 +69,9 @@ def _times(periods: dict[str, str], journal: Journal) -> tuple[Times, dict[str, 
     times = parse_dates(cells, "the header", journal)
     if pd.isna(times.wall).any():
         unread = list(periods)[pd.isna(times.wall).argmax()]
-        raise ReadError(f"The column name {quoted(unread)} is no time like the others. Correct it, or pass --ignore.")
+        raise ReadError(
+            f"The column name {quoted(unread)} is no time like the others. Correct it, or add it to `ignore`."
+        )
     kept = timed_rows(Table({"": cells}, np.arange(len(cells))), times, ("",), Journal(journal.options))
     names = list(periods)
     if len(kept) < len(names):
@@ -108,7 +110,7 @@ def _data_rows(table: Table, periods: dict[str, str], labels: list[str], journal
         if table.columns[name].null_count < len(table):
             valued |= ~np.isnan(numbers.parse(table.columns[name]).values)
     if not valued.any():
-        raise ReadError("The columns named after periods hold no numbers. Check --header-row and --layout.")
+        raise ReadError("The columns named after periods hold no numbers. Check `header_row` and `layout`.")
     filled = sum((table.labels(name) != "")[table.codes(name)].astype(int) for name in labels)
     inside = np.maximum.accumulate(valued) & np.maximum.accumulate(valued[::-1])[::-1]
     kept = valued | (inside & (filled >= max(2, np.median(np.broadcast_to(filled, len(table))[valued]))))

@@ -54,7 +54,7 @@ def from_down(table: Table, journal: Journal) -> Records:
         ids = named["id"] or tuple(filter(SERIES_ID.equal, free))[:1]
     free = [name for name in free if name not in ids]
 
-    # In a long table, --target may name a series as well as a column.
+    # In a long table, `target` may name a series as well as a column.
     strangers = [name for name in options.target if table.find(name) is None and name != COUNT]
     if strangers and not ids:
         table.named(strangers, "target")
@@ -65,7 +65,7 @@ def from_down(table: Table, journal: Journal) -> Records:
         except InputError:
             table.named(strangers if ids else wanted, "target" if ids else "series")
             raise
-        journal.note(f"Kept the {counted(len(kept), 'row')} of {listed(wanted, 6, quoted)} (--series).")
+        journal.note(f"Kept the {counted(len(kept), 'row')} of {listed(wanted, 6, quoted)} (`series`).")
         table, times = table.take(kept), times.take(kept)
         journal.settle(series=(*options.series, *strangers))
     key, keys = series_keys(table, ids)
@@ -74,7 +74,7 @@ def from_down(table: Table, journal: Journal) -> Records:
     else:
         times = Times(pd.Series(key).groupby(key).cumcount().to_numpy(float))
     if ids:
-        journal.note(f"Told the series apart by {listed(ids, 6, quoted)} (--id).")
+        journal.note(f"Told the series apart by {listed(ids, 6, quoted)} (`id`).")
     journal.settle(id=ids)
     numbers = Numbers(table, journal)
     has_orders = any(ORDER_NUMBER.equal(name) for name in table.columns if name not in ids)
@@ -90,7 +90,7 @@ def _refuse_overlap(roles: dict[str, tuple[str, ...]]) -> None:
     for role, names in roles.items():
         for name in names:
             if seen.setdefault(name, role) != role and {seen[name], role} not in SHARED:
-                raise ReadError(f"{quoted(name)} is named by both --{seen[name]} and --{role}. Keep one of them.")
+                raise ReadError(f"{quoted(name)} is named by both `{seen[name]}` and `{role}`. Keep one of them.")
 
 
 def _data_rows(table: Table, time: tuple[str, ...], journal: Journal) -> tuple[Table, Times]:
@@ -100,7 +100,7 @@ def _data_rows(table: Table, time: tuple[str, ...], journal: Journal) -> tuple[T
     else:
         times, kept = Times(np.zeros(len(table))), untimed_rows(table, journal)
         journal.settle(layout="untimed")
-        journal.note("Found no time column, so each row is the next step (--time).")
+        journal.note("Found no time column, so each row is the next step (`time`).")
     if not len(kept):
         raise ReadError("The table has no rows of data. Export the data again.")
     data = table.take(kept)
@@ -124,24 +124,26 @@ def _columns(
     if not targets:
         targets = {COUNT: np.ones(len(table))}
         journal.settle(duplicates="count")
-        journal.note("Counted the rows (--duplicates count).")
+        journal.note("Counted the rows (`duplicates='count'`).")
     history = reduce(np.logical_or, (~np.isnan(values) for values in targets.values()))
     roles = {name: role for role in ROLES for name in getattr(options, role)}
     found = {name: read_covariate(numbers, name, role, times.wall, history) for name, role in roles.items()}
     if changing := [name for name in options.static if not is_constant(found[name].values, key)]:
-        raise ReadError(f"{quoted(changing[0])} changes within a series, so it is not --static. Use --past or --known.")
+        raise ReadError(
+            f"{quoted(changing[0])} changes within a series, so it cannot be in `static`. Move it to `past` or `known`."
+        )
     for name in (name for name in usable if name not in targets):
         if options.resample or is_log or not names:
-            guess: Covariate | str = "columns that are not named as covariates, as the rows are combined (--past)"
+            guess: Covariate | str = "columns that are not named as covariates, as the rows are combined (`past`)"
         elif any(map(table.find, options.series)) and not options.target:
-            guess = "the other series (--series)"
+            guess = "the other series (`series`)"
         else:
             guess = guess_covariate(numbers, name, key, times.wall, history)
         if isinstance(guess, Covariate) and (guess.role == "static" or not options.past):
             found[name] = guess
             journal.note(f"Took as {'static' if guess.role == 'static' else 'past-only'} covariates", name)
         else:
-            reasons[name] = guess if isinstance(guess, str) else "columns that --past does not name"
+            reasons[name] = guess if isinstance(guess, str) else "columns that `past` does not name"
     for name, reason in reasons.items():
         journal.note(f"Left out {reason}", name)
     targets = {name: without_shared_codes(values, name, journal) for name, values in targets.items()}
@@ -161,7 +163,7 @@ def _target_names(
     options, table = numbers.options, numbers.table
     if options.duplicates == "count":
         if options.target:
-            raise ReadError("--duplicates count forecasts the number of rows, so it takes no --target. Leave one out.")
+            raise ReadError("With `duplicates='count'` the number of rows is forecast. Leave out `target`.")
         return ()
     picked = tuple(filter(None, map(table.find, options.series)))
     names = options.target or picked or guess_targets(numbers, usable, key, is_long)
@@ -172,7 +174,7 @@ def _target_names(
     if len(names) != 1:
         raise ReadError(
             f"No column of numbers to forecast was found among {listed([*table.columns], 12, quoted)}. Name one with "
-            "--target, check --header-row and --delimiter, or count the rows of each day with --duplicates count."
+            "`target`, check `header_row` and `delimiter`, or count the rows of each day with `duplicates='count'`."
         )
     return names
 

@@ -41,7 +41,9 @@ def find_layout(table: Table, journal: Journal) -> Layout:
     if any(_is_time(table, name) for name in others):
         return "down"
     if len(periods) < 2:
-        raise ReadError("The header lists months without a year. Add a column Year, or pass --layout untimed.")
+        raise ReadError(
+            "The header lists months without a year. Add a column Year, or number the rows with `layout='untimed'`."
+        )
     return "across"
 
 
@@ -106,7 +108,7 @@ def unfolded(table: Table, journal: Journal) -> Table:
     """A grid as a long table, with one row for each cell."""
     part, cycle = _cycle(table)
     if part is None:
-        raise ReadError("--layout grid needs months, quarters, days or hours in the header. Choose another --layout.")
+        raise ReadError("A grid needs months, quarters, days or hours in the header. Choose another `layout`.")
     others = [name for name in table.columns if name not in cycle]
     kept = [name for name in others if name == others[0] or _describes(table, name, journal)]
     if len(kept) < len(others):
@@ -123,7 +125,7 @@ def unfolded(table: Table, journal: Journal) -> Table:
         kept[0] = "month" if any(map(month_number, table.sample(kept[0]))) else "quarter"
     elif part in ("month", "quarter") and not any(map(PARTS["year"].equal, kept)):
         kept[0] = "year"
-    journal.note(f"Read the table as a grid with one column for each {part} (--layout).")
+    journal.note(f"Read the table as a grid with one column for each {part} (`layout`).")
     names = distinct_names([*kept, part, "value"])
     return Table(dict(zip(names, columns, strict=True)), table.rows[rows], table.faults)
 
@@ -155,7 +157,7 @@ def beside(table: Table, time: tuple[str, ...], journal: Journal) -> tuple[tuple
     if not meant or not all(cells[name].equals(cells[meant[0]]) for name in meant):
         raise Ambiguous(
             f"Tables with dates of their own stand side by side ({listed([*blocks], 6, quoted)}). Choose one with "
-            "--time or --target, and name no column of the others.",
+            "`time` or `target`, and name no column of the others.",
             "time",
             blocks,
         )

@@ -157,7 +157,7 @@ def series_keys(table: Table, ids: Sequence[str]) -> tuple[np.ndarray, pd.DataFr
         return np.zeros(len(table), np.int32), pd.DataFrame(index=[""])
     columns = {name: _codes(table, name) for name in ids}
     key = pd.factorize(combined(*columns.values()))[0].astype(np.int32)
-    check_limit("series", key.max() + 1, "Keep some with --series, or check --id.")
+    check_limit("series", key.max() + 1, "Keep some with `series`, or check `id`.")
     first = pd.Series(key).drop_duplicates().index
     keys = pd.DataFrame({name: table.labels(name)[codes[first]] for name, codes in columns.items()})
     names = [JOINER.join(filter(None, row)) or "(blank)" for row in keys.to_numpy()]
@@ -188,6 +188,6 @@ def wanted_rows(table: Table, wanted: Sequence[str], ids: Sequence[str], labels:
         rows = next((codes == known.get_loc(name) for codes, known in sources if name in known), None)
         if rows is None or not rows.any():
             choices = keys.index if ids else [label for _, known in sources[1:] for label in known[:10]]
-            raise unknown("--series", name, choices)
+            raise unknown("series", name, choices, "series")
         kept |= rows
     return np.flatnonzero(kept)

@@ -55,7 +55,7 @@ def guess_targets(numbers: Numbers, usable: Sequence[str], key: np.ndarray, is_l
     obvious = ([name for name in measures if family.equal(name)] for family in (VALUES if is_long else VALUES[:1]))
     targets = next((names for names in obvious if len(names) == 1), measures)
     if len(targets) == 1 < len(numeric):
-        numbers.journal.note(f"Took {quoted(targets[0])} as the column to forecast (--target).")
+        numbers.journal.note(f"Took {quoted(targets[0])} as the column to forecast (`target`).")
     return tuple(targets)
 
 
@@ -165,7 +165,7 @@ def guess_covariate(
     """A column as a covariate, or why it is none."""
     numeric = _holds_numbers(numbers, name)
     if numeric and numbers.parsed(name).doubt:
-        return "numbers with an unclear decimal mark (--decimal)"
+        return "numbers with an unclear decimal mark (`decimal`)"
     values = numbers.parsed(name).values if numeric else numbers.table.codes(name).astype(float)
     if np.fmin.reduce(values) == np.fmax.reduce(values) and not np.isnan(values).any():
         return "constant columns"

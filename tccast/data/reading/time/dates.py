@@ -109,7 +109,7 @@ def _unswapped(times: Times, name: str, journal: Journal) -> Times:
         return times
     journal.note(
         f"Swapped day and month back in the dates up to the 12th in {quoted(name)}, which puts the rows in order "
-        "(--date-format reads them as written)."
+        "(`date_format` reads them as written)."
     )
     return replace(times, wall=times.wall + (swapped - before)[codes])
 
@@ -134,7 +134,7 @@ def _from_format(texts: pd.Series, form: str) -> Times:
     try:
         return _from_stamps(pd.DatetimeIndex(pd.to_datetime(texts, format=form, errors="coerce", utc="%z" in form)))
     except (ValueError, re.error) as error:
-        raise ReadError(f"--date-format {quoted(form)} cannot be used: {error}.") from error
+        raise ReadError(f"`date_format` cannot be {quoted(form)}: {error}.") from error
 
 
 def _from_numbers(texts: pd.Series, name: str, journal: Journal) -> Times | None:
@@ -249,8 +249,8 @@ def _days(texts: list[str], name: str, journal: Journal, frequency: str | None) 
     else:
         order = _most_regular(starts, texts, name, frequency) if len(starts) > 1 else next(iter(starts))
     if order not in (ANY, "ym", "yw"):
-        flag = "--day-first" if order in ("dmy", "mdy") else "--date-format"
-        journal.note(f"Read the dates in {quoted(name)} as {ORDERS[order]} ({flag}).")
+        option = "`day_first`" if order in ("dmy", "mdy") else "`date_format`"
+        journal.note(f"Read the dates in {quoted(name)} as {ORDERS[order]} ({option}).")
         journal.settle(day_first={"dmy": True, "mdy": False}.get(order, journal.options.day_first))
     _refuse_yearless(starts[order], texts, name)
     if any(day and not re.search(r"\d{4}", text) for day, text in zip(days[order], texts, strict=True)):
@@ -279,7 +279,7 @@ def _most_regular(starts: dict[str, np.ndarray], texts: list[str], name: str, fr
             one, other = (f"{pd.Timestamp(starts[order][differ[0]]):%d %B %Y}" for order in ("dmy", "mdy"))
             raise Ambiguous(
                 f"{quoted(texts[differ[0]])} in {quoted(name)} may be {one} or {other}, and no other date tells. "
-                "Pass --day-first or --no-day-first.",
+                "Say which, with `day_first=True` or `day_first=False`.",
                 "day_first",
                 (True, False),
             )

@@ -19,15 +19,15 @@ ALIASES |= {"hourly": "h", "daily": "D", "weekly": "W", "monthly": "MS", "quarte
 ALIASES |= {"hour": "h", "day": "D", "week": "W", "month": "MS", "quarter": "QS", "year": "YS"}
 
 
-def parse_frequency(text: str, flag: str) -> str:
+def parse_frequency(text: str, option: str) -> str:
     """As pandas spells it today. A bare W stays bare, as its weekday depends on the use."""
     alias = re.sub(r"(?<![a-zA-Z-])[a-zA-Z]+$", lambda word: ALIASES.get(word[0].lower(), word[0]), text.strip())
     if not re.fullmatch(r"([1-9]\d{0,4})?(ms|s|min|h|D|B|SMS|W(-\w+)?|M[SE]|[QY][SE](-\w+)?)", alias):
-        raise ReadError(f"--{flag} cannot be {quoted(text)}. Give a step such as 15min, h, D, B, W, M, Q or Y.")
+        raise ReadError(f"`{option}` cannot be {quoted(text)}. Give a step such as 15min, h, D, B, W, M, Q or Y.")
     try:
         return alias if alias.endswith(("W", "SMS")) else str(to_offset(alias).freqstr)
     except ValueError as error:
-        raise ReadError(f"--{flag} cannot be {quoted(text)}. Anchors are spelled as in W-SUN or QS-FEB.") from error
+        raise ReadError(f"`{option}` cannot be {quoted(text)}. Anchors are spelled as in W-SUN or QS-FEB.") from error
 
 
 @lru_cache
@@ -115,7 +115,7 @@ def _alias(microseconds: int) -> str:
 
 
 def ticks(first: pd.Timestamp, last: pd.Timestamp, frequency: str) -> pd.DatetimeIndex:
-    remedy = f"It runs from {first} to {last} in steps of {frequency}. Correct a stray date, or pass --resample."
+    remedy = f"It runs from {first} to {last} in steps of {frequency}. Correct a stray date, or use `resample`."
     check_limit("steps", (last - first).total_seconds() / seconds(frequency), remedy)
     return pd.date_range(first, last, freq=frequency, unit="us")
 

@@ -121,7 +121,7 @@ def from_parts(table: Table, names: tuple[str, ...], journal: Journal) -> Times:
     spare = (part for part in customary if part not in named.values())
     parts = {named[name] or next(spare, ""): name for name in names if name != first}
     shown = listed(names, 6, quoted)
-    misfit = ReadError(f"{shown} do not make one time. Give --time a date and a time of day, or a year and its parts.")
+    misfit = ReadError(f"{shown} do not make one time. Give `time` a date and a time of day, or a year and its parts.")
     if len(parts) < len(names) - 1 or "" in parts:
         raise misfit
     numbers = {part: _filled_down(table, name, part) for part, name in parts.items()}
@@ -138,7 +138,7 @@ def from_parts(table: Table, names: tuple[str, ...], journal: Journal) -> Times:
         times = parse_dates(table.columns[first], first, journal)
         if times.numbered or not set(parts) <= {"hour", "minute", "second", "slot"}:
             raise misfit
-    journal.note(f"Put the time together from {shown} (--time).")
+    journal.note(f"Put the time together from {shown} (`time`).")
     elapsed, step = _clock(numbers, table, parts, journal)
     if step and times.offset is None:
         return counted_from_midnight(times.wall, elapsed, step, journal)

@@ -11,7 +11,7 @@ from tccast.data.reading.cells.days import is_date
 from tccast.data.reading.cells.header import kind
 from tccast.data.reading.cells.numbers import BARE, bare_numbers
 from tccast.data.reading.cells.table import Table, combinations, combined, is_text
-from tccast.data.reading.journal import Ambiguous, Journal, ReadError, no_time, quoted
+from tccast.data.reading.journal import Ambiguous, Journal, ReadError, as_missing, no_time, quoted
 from tccast.data.reading.time.dates import Times, parse_dates
 from tccast.data.reading.time.parts import fits, from_parts, has_yearless_periods, holds_clock, part_of, with_years
 from tccast.data.reading.vocabulary import DATE, KEY, PARTS, SIDE_DATE, STEP, TIME, TOTAL, UNNAMED
@@ -113,7 +113,7 @@ def _refuse_unread_time(table: Table, names: list[str]) -> None:
     for name in filter(TIME.within, names):
         if (sample := table.sample(name)) and not any(map(_is_bare, sample)):
             problem = f"{quoted(name)} seems to hold the time, but {quoted(sample[0])} is no full date"
-            raise no_time(f"{problem}. Give its form with --time and --date-format")
+            raise no_time(f"{problem}. Give its form with `time` and `date_format`")
 
 
 def _part_columns(table: Table, names: list[str]) -> dict[str, str]:
@@ -179,7 +179,7 @@ def timed_rows(table: Table, times: Times, names: tuple[str, ...], journal: Jour
         example = next(iter(table.sample(names[0])), "")
         raise ReadError(
             f"{listed(names, 6, quoted)} holds no readable time (it starts with {quoted(example)}). "
-            "Name another column with --time, or the form of the dates with --date-format."
+            "Name another column with `time`, or the form of the dates with `date_format`."
         )
     kept = np.flatnonzero(timed)
     if len(kept) < len(timed):
@@ -206,7 +206,7 @@ def _account_for(
         values = [cell for place, cell in enumerate(cells) if place not in places and kind(cell) == "number"]
         outside = not data[0] <= positions[index] <= data[1] and (stray <= 3 or (time and stray < LONGEST_FOOTER))
         if time in journal.options.missing:
-            reason = "Left out rows whose time is missing (--missing)"
+            reason = "Left out rows whose time is missing (`missing`)"
         elif not values:
             reason = "Skipped rows without a time or a value"
         elif any(TOTAL.within(cell) for cell in cells):
@@ -216,7 +216,7 @@ def _account_for(
         else:
             raise Ambiguous(
                 f"Row {rest.rows[index]} has values, but its time {quoted(time)} in {listed(names, 6, quoted)} cannot "
-                f"be read. Correct it, give --date-format, or leave such rows out with --missing {quoted(time)}.",
+                f"be read. Correct it, set `date_format`, or leave such rows out with {as_missing(time)}.",
                 "missing",
                 (time,),
             )

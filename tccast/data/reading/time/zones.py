@@ -33,13 +33,13 @@ def on_timeline(times: Times, series: np.ndarray, journal: Journal) -> Times:
         return Times(wall if given else _local_midnights(wall, journal))
     if instants is not None and times.offset is not None:
         zone = given or times.zone or _zone_of_offsets(instants, times.offset)
-        journal.note(f"Counted the steps in UTC, and show them in {zone} (--timezone).")
+        journal.note(f"Counted the steps in UTC, and show them in {zone} (`timezone`).")
         journal.settle(timezone=zone)
         return Times(instants, zone=zone)
     changing, lag = _clock_changes(wall, series, (given,) if given else COMMON) or (given, NO_LAG)
     if changing is None:
         return Times(wall)
-    journal.note(f"Read the times as local, with the clock changes of {changing} (--timezone).")
+    journal.note(f"Read the times as local, with the clock changes of {changing} (`timezone`).")
     if lag:
         journal.note("Read each time as the end of its step, as the clock changes show.")
     journal.settle(timezone=changing)
@@ -51,7 +51,9 @@ def _checked(zone: str | None) -> str | None:
         try:
             ZoneInfo(zone)
         except (ZoneInfoNotFoundError, ValueError, OSError) as error:
-            raise ReadError(f"--timezone {quoted(zone)} is unknown. Give a name such as Europe/Paris.") from error
+            raise ReadError(
+                f"The time zone {quoted(zone)} is unknown. Set `timezone` to a name such as Europe/Paris."
+            ) from error
     return zone
 
 
@@ -131,7 +133,7 @@ def _localised(wall: np.ndarray, series: np.ndarray, zone: str) -> np.ndarray:
     if instants.hasnans:
         raise ReadError(
             f"{stamps[instants.isna()][0]} does not exist in {zone}, where the clocks went forward. "
-            "The times are in another zone, or ignore clock changes: leave out --timezone."
+            "The times are in another zone, or ignore clock changes: leave out `timezone`."
         )
     return instants.to_numpy()
 
