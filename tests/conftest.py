@@ -1,8 +1,12 @@
 import os
+import re
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from tccast.core.errors import InputError
+from tccast.core.remedies import worded
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
@@ -12,6 +16,23 @@ settings.load_profile("seeded")
 def workspace(tmp_path, monkeypatch):
     monkeypatch.setenv("TCCAST_HOME", str(tmp_path / "workspace"))
     return tmp_path / "workspace"
+
+
+@pytest.fixture(autouse=True)
+def refusals_speak_plainly(monkeypatch):
+    """Every refusal that any test brings about is also read as the app would show it."""
+    messages, original = [], InputError.__init__
+
+    def recording(self, message, *options):
+        messages.append(message)
+        original(self, message, *options)
+
+    monkeypatch.setattr(InputError, "__init__", recording)
+    yield
+    for message in messages:
+        if not message.endswith("--help`.") and "MODEL.KEY=VALUE" not in message:  # the shell's own grammar
+            unquoted = re.sub(r"(?<!\w)'.*?'(?!\w)|Choose from: .*", "", worded(message, "screen"))
+            assert not re.search(r"(?<![\w-])--[a-z]|`\w+[`=]|`tccast", unquoted), message
 
 
 @pytest.fixture(scope="session")

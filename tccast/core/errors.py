@@ -42,12 +42,16 @@ def unknown(kind: str, name: str, choices: Iterable[str], option: str = "") -> I
     return InputError(f"Unknown {kind} '{name}'{place}.{hint} Choose from: {listed}.")
 
 
-def invalid(error: ValidationError, model: str = "") -> InputError:
-    """The first complaint of a failed validation, as one sentence. `model` is the one whose settings these are."""
+def invalid(error: ValidationError, model: str = "", title: str = "") -> InputError:
+    """The first complaint of a failed validation, as one sentence. For a model's settings, give its name and title."""
     first = error.errors()[0]
     message = first["msg"].removeprefix("Value error, ").rstrip(".")
     if not first["loc"]:
-        return InputError(f"{model}: {message}." if model else f"{message}.")
+        # A rule over several settings names them as `field`, since it does not know what its model is called.
+        message = re.sub(r"`(\w+)`", lambda field: mention(f"{model}.{field[1]}"), message) if model else message
+        return InputError(f"{title}: {message}." if title else f"{message}.")
     option = f"{model}.{first['loc'][0]}" if model else str(first["loc"][0])
     reason = re.sub(r"^(Input|String) should", "it should", message)
+    if option == "device":  # in place of a regular expression
+        reason = "it should be auto, cpu, mps, cuda or cuda:N"
     return InputError(f"{mention(option)} cannot be {first['input']!r}: {reason[0].lower()}{reason[1:]}.", option)

@@ -20,26 +20,43 @@ Device = Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")]
 class TaskOptions(BaseModel, frozen=True, extra="forbid"):
     """Whatever is left out is chosen from the data."""
 
-    horizon: int | None = Field(None, ge=1, description="How many steps ahead to forecast.")
-    lookback: int | None = Field(None, ge=1, description="How many past steps the windowed models read.")
-    origins: int | None = Field(None, ge=1, description="How many points in the past to forecast from.")
+    horizon: int | None = Field(None, ge=1, description="How many steps ahead each forecast reaches.")
+    lookback: int | None = Field(
+        None,
+        ge=1,
+        description="How many of the latest steps the linear model and the networks read to make one forecast.",
+    )
+    origins: int | None = Field(
+        None,
+        ge=1,
+        description="How many times to test. An origin is a moment in the past: each model forecasts from it, "
+        "seeing only what came before, and is scored against what followed.",
+    )
     step: int | None = Field(
         None,
         ge=1,
         description="Steps from one origin to the next. If only the number of origins is given, the horizon.",
     )
     fits: int | None = Field(None, ge=1, description="How many times each model is fitted, evenly over the origins.")
-    season: int | None = Field(None, ge=1, description="Steps in one seasonal cycle; 1 for none.")
+    season: int | None = Field(
+        None, ge=1, description="Steps until the pattern repeats, such as 7 for a week of days; 1 for none."
+    )
     metric: Metric | None = Field(
         None,
-        description="What the models are ranked by. They aim at the mean for mse, rmse and rmsse, else at the median.",
+        description="The error that ranks the models; lower is better. MAE is the average miss. MSE averages the "
+        "squared misses, so large ones weigh more, and RMSE is its root. MASE and RMSSE divide MAE and RMSE by those "
+        "of repeating the last season in the history, so that large and small series count alike. WAPE is the total "
+        "miss as a share of the actual total. Quantile loss scores the bands too. Models aim at the mean for MSE, "
+        "RMSE and RMSSE, and otherwise at the median.",
     )
     floor: Floor = Field("auto", description="Whether forecasts stop at zero. auto decides for each series.")
     outliers: Outliers = Field(
         "gap", description="gap: models do not see a lone extreme value, such as a typo. It is scored either way."
     )
     protocol: ProtocolName = Field(
-        "rolling", description="rolling: recent origins, in the data's units. paper: every test window, z-scored."
+        "rolling",
+        description="How models are tested. rolling: from recent origins, with errors in the data's units. paper: as "
+        "in research papers, from every step of the test period, with errors in standard deviations (z-scored).",
     )
     refit: bool = Field(False, description="Fit again at every origin.")
     score: tuple[str, ...] = Field((), description="A series to score. Models may still learn from the others.")

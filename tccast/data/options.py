@@ -15,8 +15,12 @@ class ReadOptions(BaseModel, frozen=True, extra="forbid"):
     time: tuple[str, ...] = Field((), description="The column that holds the time, or each of its parts.")
     id: tuple[str, ...] = Field((), description="A column that names the series in a long table.")
     target: tuple[str, ...] = Field((), description="A column to forecast.")
-    known: tuple[str, ...] = Field((), description="A covariate that is known in advance.")
-    past: tuple[str, ...] = Field((), description="A covariate that is known only once it has happened.")
+    known: tuple[str, ...] = Field(
+        (), description="A covariate (a column that helps to forecast) whose future is known, such as a planned price."
+    )
+    past: tuple[str, ...] = Field(
+        (), description="A covariate that is known only once it has happened, such as the weather."
+    )
     static: tuple[str, ...] = Field((), description="A covariate that is constant within a series.")
     ignore: tuple[str, ...] = Field((), description="A column to leave out.")
     series: tuple[str, ...] = Field((), description="A series to keep, by its name or one of its keys.")
@@ -47,4 +51,6 @@ class ReadOptions(BaseModel, frozen=True, extra="forbid"):
     duplicates: Rule | None = Field(
         None, description="How to combine the values that fall on the same step. count forecasts the number of rows."
     )
-    absent: Literal["unknown", "zero"] | None = Field(None, description="What a step without a row means.")
+    absent: Literal["unknown", "zero"] | None = Field(
+        None, description="What a step without a row means: an unknown value, or zero."
+    )

@@ -5,23 +5,73 @@ from itertools import compress
 import numpy as np
 
 from tccast.core.dataset import Dataset
-from tccast.core.errors import InputError
+from tccast.core.errors import InputError, unknown
 from tccast.core.grid import DAY
 from tccast.core.options import Metric, TaskOptions
+from tccast.core.remedies import mention
 from tccast.core.series import means, observed_counts
 from tccast.core.task import Task
+from tccast.core.words import counted, listed
 from tccast.data.kinds import kinds_of, named_kinds
 from tccast.data.outliers import without_outliers
 from tccast.data.seasonality import find_seasons, sampled_rows
-from tccast.evaluation.protocols import Split, protocol_of, validation_start
+from tccast.evaluation.limits import check_task
+from tccast.evaluation.protocols import Split, TooLarge, kept_origins, protocol_of, validation_start
 
 LONGEST_DEFAULT_LOOKBACK = 512  # or one season, up to twice this
 MISSED_TOTAL = 0.05  # from this share on, medians are no way to forecast a total
 LOCAL_CYCLES = 5  # a level is taken to hold for this many seasons
+_SIZES = ("horizon", "origins", "step", "lookback", "season")
 
 
 def plan(dataset: Dataset, options: TaskOptions) -> Task:
     """Fill in the defaults, using no value past the first origin, and refuse what cannot be run."""
+    try:
+        return _planned(dataset, options)
+    except TooLarge as error:
+        raise _with_remedy(error, dataset, options) from None
+
+
+def _with_remedy(error: TooLarge, dataset: Dataset, options: TaskOptions) -> InputError:
+    """A value is suggested only after it has been tried, as the defaults and the other options move with it."""
+    given = [name for name in _SIZES if getattr(options, name)]
+    suspects = list(dict.fromkeys([*error.options, *given]))
+    for option in suspects:
+        if most := _most(option, dataset, options):
+            if option != suspects[0]:
+                remedy = f"Set {mention(option)} to at most {most}."
+            else:
+                remedy = f"Use at most {counted(most, 'origin') if option == 'origins' else most}."
+            return InputError(f"{error} {remedy}", option, *suspects)
+    unset = f"Leave out {listed(given, len(given), mention)}, for the data to decide."
+    return InputError(f"{error} {unset if given else 'Bring a longer history.'}", *suspects)
+
+
+def _most(option: str, dataset: Dataset, options: TaskOptions) -> int | None:
+    """By bisection, the largest value of the option that works, with the others as they are."""
+    works, fails = 0, min(getattr(options, option) or dataset.steps, dataset.steps)
+    while fails - works > 1:
+        middle = (works + fails) // 2
+        if _works(option, dataset, options.model_copy(update={option: middle})):
+            works = middle
+        else:
+            fails = middle
+    return works or None
+
+
+def _works(option: str, dataset: Dataset, options: TaskOptions) -> bool:
+    try:
+        task = _planned(dataset, options)
+        check_task(task, len(kept_origins(task)))
+    except InputError:
+        return False
+    # A lookback is of use only if the models that read it have a window to learn from.
+    return option != "lookback" or task.lookback + task.horizon <= task.validation_start
+
+
+def _planned(dataset: Dataset, options: TaskOptions) -> Task:
+    for name in set(options.score).difference(dataset.series):
+        raise unknown("series", name, dataset.series, "score")
     protocol, horizon = protocol_of(options), options.horizon or default_horizon(dataset)
     if choices := protocol.schedules(dataset, horizon, options):
         options = options.model_copy(update=choices[0]._asdict())
@@ -34,15 +84,17 @@ def plan(dataset: Dataset, options: TaskOptions) -> Task:
     season, kinds = options.season or seasons.best, named_kinds(dataset)
     totalled = np.isin(kinds_of(sample.series, kinds), ("", "amount"))
     if season >= split.first_origin:
-        raise InputError(
-            f"A season of {season} needs more than the {split.first_origin} steps before the first origin. "
-            "Choose a shorter season, a shorter horizon or fewer origins."
+        raise TooLarge(
+            f"A season of {season} needs more than the {split.first_origin} steps before the first origin.",
+            "season",
+            "horizon",
         )
     lookback = options.lookback or default_lookback(horizon, season, split.validation_start)
     if lookback > split.first_origin:
-        raise InputError(
-            f"A lookback of {lookback} is longer than the {split.first_origin} steps before the first origin. "
-            "Choose a shorter lookback, a shorter horizon or fewer origins."
+        raise TooLarge(
+            f"A lookback of {lookback} is longer than the {split.first_origin} steps before the first origin.",
+            "lookback",
+            "horizon",
         )
     return Task(
         targets=targets,
@@ -139,6 +191,9 @@ def _targets(dataset: Dataset, chosen: tuple[str, ...], split: Split, horizon: i
     if not observed[begun, first_origin:end].any():
         raise InputError(
             "No series has values both before and after the first origin, so nothing can be scored. "
-            "Choose other series, or another horizon or number of origins."
+            "Choose other series, or another horizon or number of origins.",
+            "score",
+            "horizon",
+            "origins",
         )
     return tuple(compress(names, begun))

@@ -9,8 +9,10 @@ import numpy as np
 from tccast.core.dataset import Dataset
 from tccast.core.errors import InputError
 from tccast.core.options import Metric, ProtocolName, TaskOptions
+from tccast.core.remedies import mention
 from tccast.core.series import location_and_scale, varies
 from tccast.core.task import Task
+from tccast.core.words import listed
 from tccast.evaluation.schedules import USUAL_WINDOWS, Schedule, schedules, usual_span
 
 FEWEST_TRAINING_STEPS = 4
@@ -22,6 +24,10 @@ class Split(NamedTuple):
     first_origin: int
     origin_count: int
     step: int
+
+
+class TooLarge(InputError):
+    """The first of the options is more than the data allows. `plan` adds the remedy, once it has found one."""
 
 
 class Protocol(ABC):
@@ -71,14 +77,16 @@ class Rolling(Protocol):
     def split(self, dataset: Dataset, horizon: int, options: TaskOptions) -> Split:
         step, last_origin = options.step or horizon, dataset.steps - horizon
         if last_origin < FEWEST_TRAINING_STEPS:
-            raise _too_long(horizon, dataset.steps - FEWEST_TRAINING_STEPS, dataset.steps)
+            raise _too_long(horizon, dataset.steps)
         count = options.origins or _origins_at_step(dataset, horizon, step, options.season)
         first_origin = last_origin - (count - 1) * step
         if first_origin < FEWEST_TRAINING_STEPS:
-            raise InputError(
+            raise TooLarge(
                 f"{count} origins {step} steps apart with a horizon of {horizon} leave too little of the "
-                f"{dataset.steps} steps to learn from. Use at most "
-                f"{(last_origin - FEWEST_TRAINING_STEPS) // step + 1} origins, or a shorter horizon or step."
+                f"{dataset.steps} steps to learn from.",
+                "origins",
+                "horizon",
+                "step",
             )
         return Split(validation_start(first_origin, horizon), first_origin, count, step)
 
@@ -87,7 +95,10 @@ class Rolling(Protocol):
             return []
         scored = dataset.select(list(dict.fromkeys(options.score)) or dataset.series)
         span = min(usual_span(scored, horizon, options.season), max(dataset.steps - horizon - FEWEST_TRAINING_STEPS, 0))
-        found = schedules(scored, horizon, span, len(scored.series))
+        fullest, *cheaper = schedules(scored, horizon, span, len(scored.series))
+        # A cheaper schedule may start a little earlier, and must still leave room for what the user asked.
+        room = dataset.steps - horizon - max(options.lookback or 0, (options.season or 0) + 1)
+        found = [fullest, *(one for one in cheaper if one.span <= room)]
         return [one._replace(fits=options.fits or one.fits) for one in found]
 
     def settled(self, task: Task) -> dict[str, int]:
@@ -103,16 +114,20 @@ class Paper(Protocol):
     why_unscored = "do not vary in the training rows"
 
     def split(self, dataset: Dataset, horizon: int, options: TaskOptions) -> Split:
-        if options.origins or options.step or options.refit or options.fits:
+        if given := [name for name in ("origins", "step", "fits", "refit") if getattr(options, name)]:
             raise InputError(
-                "The paper protocol fits once and scores every test window. Leave out origins, step, fits and refit."
+                f"The paper protocol fits once and scores every test window. Leave out {listed(given, 4, mention)}.",
+                *given,
+                "protocol",
             )
         steps = dataset.steps
         train_end, first_origin, end = dataset.about.paper_split or (steps * 7 // 10, steps - steps // 5, steps)
         if train_end < FEWEST_TRAINING_STEPS or first_origin in (train_end, end):
-            raise InputError(f"{steps} steps are too few for the paper protocol. Use the rolling protocol.")
+            if steps <= FEWEST_TRAINING_STEPS:
+                raise _too_few(steps)
+            raise InputError(f"{steps} steps are too few for the paper protocol. Use `protocol='rolling'`.")
         if horizon > end - first_origin:
-            raise _too_long(horizon, end - first_origin, steps)
+            raise _too_long(horizon, steps)
         return Split(train_end, first_origin, end - first_origin - horizon + 1, 1)
 
     def scorable(self, dataset: Dataset, names: tuple[str, ...], split: Split) -> tuple[str, ...]:
@@ -120,7 +135,7 @@ class Paper(Protocol):
         varying = varies(dataset.values[dataset.rows(names), : split.validation_start])
         if not varying.any():
             raise InputError(
-                "No series varies in the training rows, so none can be z-scored. Use the rolling protocol."
+                "No series varies in the training rows, so none can be z-scored. Use `protocol='rolling'`."
             )
         return tuple(compress(names, varying))
 
@@ -156,9 +171,11 @@ def _origins_at_step(dataset: Dataset, horizon: int, step: int, season: int | No
     return int(np.clip(count, 1, USUAL_WINDOWS))
 
 
-def _too_long(horizon: int, longest: int, steps: int) -> InputError:
-    if longest < 1:
-        return InputError(
-            f"{steps} steps are too few to test a forecast on. Bring at least {FEWEST_TRAINING_STEPS + 1}."
-        )
-    return InputError(f"A horizon of {horizon} is too long for {steps} steps of data. Use at most {longest}.")
+def _too_long(horizon: int, steps: int) -> InputError:
+    if steps <= FEWEST_TRAINING_STEPS:
+        return _too_few(steps)
+    return TooLarge(f"A horizon of {horizon} is too long for {steps} steps of data.", "horizon")
+
+
+def _too_few(steps: int) -> InputError:
+    return InputError(f"{steps} steps are too few to test a forecast on. Bring at least {FEWEST_TRAINING_STEPS + 1}.")

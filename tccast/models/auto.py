@@ -10,6 +10,7 @@ from tccast.core.errors import InputError, Unsuitable
 from tccast.core.forecast import Forecast
 from tccast.core.history import History, fair_outcomes
 from tccast.core.model import Context, Forecaster, Member, Model
+from tccast.models.catalogue import title_of
 
 ROUNDS = 20  # weights are multiples of one over this, before they are averaged
 RESAMPLES = 60
@@ -25,21 +26,21 @@ class Auto(Model):
     def member_names(self, dataset: Dataset) -> tuple[str, ...]:
         names = [name.strip() for name in self.members.split(",") if name.strip()]
         if not names or any(name.partition("@")[0] == "auto" for name in names):
-            raise InputError("auto.members must name other models, as in linear,lightgbm.")
+            raise InputError("`auto.members` must name other models, as in linear,lightgbm.")
         swaps = {"lightgbm": "lightgbm_covariates"} if dataset.covariates else {}
         return tuple(dict.fromkeys(swaps.get(name, name) for name in names))
 
     def fit(self, history: History, context: Context) -> Forecaster:
         members = dict(context.members)
         if not members:
-            raise Unsuitable("None of its members has validation forecasts. See their rows, or raise the time limit.")
+            raise Unsuitable("None of its members has validation forecasts. See their rows, or raise `time_limit`.")
         errors = _scaled_errors(history, list(members.values()))
         chosen = choose_weights(errors, power=2 if context.aim == "mean" else 1)
         weights = dict(zip(members, chosen, strict=True))
         shares = {name: float(weight) for name, weight in sorted(weights.items(), key=lambda item: -item[1])}
         context.details["explanation"] = {"title": "Weights, chosen on validation origins", "values": shares}
         context.notes.clear()  # an earlier fit's weights
-        context.note("Weights: " + ", ".join(f"{name} {share:.0%}" for name, share in shares.items()) + ".")
+        context.note("Weights: " + ", ".join(f"{title_of(name)} {share:.0%}" for name, share in shares.items()) + ".")
         return Blend(
             [(members[name], share) for name, share in shares.items() if share > 0], _narrowing(errors, chosen)
         )

@@ -41,8 +41,9 @@ class Listing:
         """Whether the lookback matters to it."""
         return self.is_network or self.name == "linear"
 
-    def configure(self, effort: Effort = "quick", settings: Mapping[str, Any] | None = None) -> Model:
-        return configure(self.model_class, self.name, effort, {**self.preset, **(settings or {})})
+    def configure(self, effort: Effort = "quick", settings: Mapping[str, Any] | None = None, name: str = "") -> Model:
+        """`name` is the model's in its run, such as lstm@wide, for an error to point at the right settings."""
+        return configure(self.model_class, name or self.name, effort, {**self.preset, **(settings or {})})
 
 
 def configure(model_class: type[Model], name: str, effort: Effort, settings: Mapping[str, Any]) -> Model:
@@ -52,7 +53,7 @@ def configure(model_class: type[Model], name: str, effort: Effort, settings: Map
     try:
         return model_class(**{**model_class.efforts.get(effort, {}), **settings})
     except ValidationError as error:
-        raise invalid(error, name) from None
+        raise invalid(error, name, title_of(name)) from None
 
 
 # What each row is, with whatever it adds to the method of its name.
@@ -130,6 +131,13 @@ def catalogue() -> dict[str, Listing]:
             point.name, Listing(point.name, point.name, "Plug-in", point.value, f"From {point.module}.")
         )
     return listings
+
+
+def title_of(name: str) -> str:
+    """Such as LSTM (wide) for lstm@wide. A user's class keeps its name."""
+    base, _, label = name.partition("@")
+    title = catalogue()[base].title if base in catalogue() else base
+    return f"{title} ({label})" if label else title
 
 
 def find(name: str) -> Listing:

@@ -14,7 +14,7 @@ from tccast.evaluation.limits import check_memory, check_task
 from tccast.evaluation.planning import plan
 from tccast.evaluation.protocols import kept_origins, protocol_of
 from tccast.evaluation.remarks import inputs_shown, task_remarks
-from tccast.models.catalogue import BASELINE, BUILT_IN, configure, find
+from tccast.models.catalogue import BASELINE, BUILT_IN, configure, find, title_of
 from tccast.results.recipe import Recipe
 from tccast.results.spec import Entry, RunSpec
 from tccast.runs.run_job import Proposal, RunJob, launch
@@ -107,20 +107,21 @@ def _configure(recipe: Recipe, name: str, own: OwnModels) -> Model:
         return configure(model, name, recipe.options.effort, settings)
     if not re.fullmatch(r"[^@]+(@[\w-]+)?", name):
         raise InputError(f"'{name}' is no model name. Write a name, or a name and a label, as in lstm@wide.")
-    return find(name.partition("@")[0]).configure(recipe.options.effort, settings)
+    return find(name.partition("@")[0]).configure(recipe.options.effort, settings, name)
 
 
 def _entry(recipe: Recipe, name: str, model: Model, dataset: Dataset, task: Task, own: bool) -> Entry:
-    base, _, label = name.partition("@")
-    title, members = base if own else find(base).title, model.member_names(dataset)
-    if members and not protocol_of(task).keeps_every_forecast:
-        raise InputError(f"{name} combines whole forecasts, which only the rolling protocol keeps. Use that one.")
-    seconds, model_bytes = estimate(model, dataset, task)
-    if not recipe.options.cluster:
-        check_memory(name, model_bytes, dataset, task, len(kept_origins(task)))
-    title = recipe.titles.get(name) or (f"{title} ({label})" if label else title)
+    base, members = name.partition("@")[0], model.member_names(dataset)
+    title = recipe.titles.get(name) or title_of(name)
     if name == BASELINE:  # whatever an earlier run called it
         title = "Naive (no season)" if task.season == 1 else find(base).title
+    if members and not protocol_of(task).keeps_every_forecast:
+        raise InputError(
+            f"{title} combines whole forecasts, which only the rolling protocol keeps. Use `protocol='rolling'`."
+        )
+    seconds, model_bytes = estimate(model, dataset, task)
+    if not recipe.options.cluster:
+        check_memory(title, model_bytes, dataset, task, len(kept_origins(task)))
     first_seed, settings = recipe.options.seed, model.model_dump(mode="json", fallback=repr)
     plug_in = not own and base not in _ORDER
     return Entry(

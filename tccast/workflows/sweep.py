@@ -34,7 +34,9 @@ class Sweep:
         candidates = {max(1, round(task.lookback * factor)) for factor in FACTORS}
         self.lookbacks = sorted(set(lookbacks) or {length for length in candidates if length <= min(longest, 1024)})
         if len(self.lookbacks) < 2:
-            raise InputError("A sweep takes at least two lookbacks, and the history is too short to hold them.")
+            raise InputError(
+                "A sweep takes at least two lookbacks, and the history is too short to hold them.", "horizon"
+            )
         self._cases = {f"lookback {length}": length for length in self.lookbacks}
         proposals = {case: propose(base.with_task(lookback=length), known) for case, length in self._cases.items()}
         self.suite = Suite.of("sweep", f"Lookbacks for {dataset.about.title}", proposals, made_from=dataset.fingerprint)

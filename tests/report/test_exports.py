@@ -62,9 +62,9 @@ def test_text_of_any_dtype_is_written_as_text(dtype):
 
 
 def test_markdown_and_latex_escape_their_own_marks(run, tmp_path):
-    assert "| linear@a\\_b |" in exported(run, tmp_path / "t.md").read_text(encoding="utf-8")
+    assert "| Linear (a\\_b) |" in exported(run, tmp_path / "t.md").read_text(encoding="utf-8")
     latex = exported(run, tmp_path / "t.tex").read_text(encoding="utf-8")
-    assert "linear@a\\_b &" in latex
+    assert "Linear (a\\_b) &" in latex
     assert latex.count("%") == latex.count("\\%") > 0
 
 

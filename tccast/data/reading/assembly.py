@@ -14,7 +14,7 @@ from tccast.data.reading.journal import Ambiguous, Journal, ReadError, quoted
 from tccast.data.reading.layout.records import Records
 from tccast.data.reading.limits import check_limit
 from tccast.data.reading.logs import closures, is_open
-from tccast.data.reading.placement import Placement
+from tccast.data.reading.placement import Placement, longer_steps
 from tccast.data.reading.time.frequency import seconds
 from tccast.data.reading.time.zones import newest_first
 from tccast.data.reading.vocabulary import ADDITIVE
@@ -119,7 +119,8 @@ def _duplicates(records: Records, placement: Placement, bins: Bins, resampled: b
     )
     step = placement.grid(0).seconds
     if step and step < 3600 and bins.present.mean() < 0.7:
-        return Ambiguous(f"{clash} Total the events with `resample='D'` or another step.", "resample", "hDWM")
+        choices, example = longer_steps(placement.stamps, 3600)
+        return Ambiguous(f"{clash} Total the events with {example} or another step.", "resample", choices)
     hint = " If they are different series, name the column that tells them apart with `id`."
     if records.times.split_weeks:
         hint = " A week that crosses New Year has a row in each year."

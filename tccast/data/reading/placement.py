@@ -126,17 +126,27 @@ def _on_grid(
     return steps, grid
 
 
+def longer_steps(stamps: pd.DatetimeIndex, shortest: float) -> tuple[list[str], str]:
+    """The steps of at least `shortest` seconds that leave a series, and the likeliest of them as an option."""
+    span = (stamps[-1] - stamps[0]).total_seconds()
+    # A week or a month that the data covers only in part is dropped, so two whole ones take the span of three.
+    needed = {"s": 1, "min": 60, "h": 3600, "D": DAY, "W": 21 * DAY, "MS": 93 * DAY}
+    filled = [step for step in needed if span >= needed[step]] or ["s"]
+    choices = [step for step in filled if seconds(step) >= shortest][-4:] or filled[-1:]
+    choices = [step.removesuffix("S") for step in choices]
+    return choices, mention("resample", "D" if "D" in choices else choices[0])
+
+
 def _irregular(stamps: pd.DatetimeIndex, codes: np.ndarray, rows: np.ndarray) -> Ambiguous:
     apart = gaps(stamps)
     odd = int((apart % np.median(apart) != 0).argmax()) + 1
-    choices = [alias for alias, step in (("h", 3600), ("D", DAY), ("W", 7 * DAY)) if step >= np.median(apart)]
-    example = mention("resample", "D" if "D" in choices else "M")
+    choices, example = longer_steps(stamps, float(np.median(apart)))
     return Ambiguous(
         f"The times are not evenly spaced: row {rows[(codes == odd).argmax()]} has {stamps[odd]}, after "
         f"{stamps[odd - 1]}. Combine the rows into regular steps with {example} or another step, "
         "or keep them apart with `frequency`.",
         "resample",
-        (*choices, "M"),
+        choices,
     )
 
 

@@ -22,7 +22,7 @@ LONGEST_SEASON = 400  # each point of the season has a first state to estimate
 
 
 class HoltWinters(LikelihoodModel):
-    remedy = "Choose a shorter season, or use theta."
+    remedy = "Choose a shorter season"
 
     seasonality: Literal["auto", "additive", "multiplicative"] = Field(
         "additive", description="auto takes the form that fits each series' training data better."
@@ -44,13 +44,13 @@ class HoltWinters(LikelihoodModel):
         if season > LONGEST_SEASON:
             return (
                 f"Holt-Winters estimates every point of the season, and {season} is over its limit of "
-                f"{LONGEST_SEASON}. Choose a shorter season, or use theta, prophet or lightgbm."
+                f"{LONGEST_SEASON}. Choose a shorter season, or use Theta or LightGBM."
             )
         return None
 
     def objection(self, history: History, context: Context) -> str | None:
         if self.seasonality == "multiplicative" and (history.values[history.targets] < 0).any(axis=1).all():
-            return "A multiplicative season needs positive values. Set seasonality to additive or auto."
+            return "A multiplicative season needs positive values. Set `holt_winters.seasonality` to additive or auto."
         return super().objection(history, context)
 
     def fewest_values(self, positions: int) -> int:
@@ -104,7 +104,7 @@ class HoltWinters(LikelihoodModel):
         if restless := sum(fit.beta > self._restless_beta(history) for fit in used):
             context.note(
                 f"In {restless} of {len(fits)} series the trend follows the last few values, which can lead far astray "
-                "over this horizon. Set criterion to horizon."
+                "over this horizon. Try `holt_winters.criterion='horizon'`."
             )
 
 

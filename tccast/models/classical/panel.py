@@ -17,6 +17,7 @@ from tccast.core.words import listed
 CLOSED_SHARE = 0.9  # of a day's values are zero, where it counts as closed
 CLOSED_EVIDENCE = 3  # zeros
 CHUNK_VALUES = 30_000
+THETA_VALUES = 3  # the fewest that Theta needs, which is less than the other models do
 
 
 class SeriesModel(Model):
@@ -42,8 +43,7 @@ class SeriesModel(Model):
         return None
 
     def fewest_steps(self, history: History) -> int:
-        """A series that is newer than the data set must span a season and a horizon, or its trend would be a guess."""
-        return max(self.fewest_values(history.season), min(max(history.season + 1, history.horizon), history.steps))
+        return max(self.fewest_values(history.season), _shortest_span(history))
 
     def can_fit(self, values: np.ndarray, history: History) -> np.ndarray:
         """[series]. A point of the season that is always a gap, such as a closed night, needs no values."""
@@ -68,7 +68,10 @@ class SeriesModel(Model):
         if self.can_fit(values, history).any():
             return None
         needed, most = self.fewest_steps(history), observed_counts(values).max()
-        return f"It needs {needed} values to learn from, and the longest series has {most}. {self.remedy}"
+        other = "Theta" if most >= max(THETA_VALUES, _shortest_span(history)) else "Naive"
+        return (
+            f"It needs {needed} values to learn from, and the longest series has {most}. {self.remedy}, or use {other}."
+        )
 
     def fit(self, history: History, context: Context) -> Forecaster:
         season = self.own_season(history)
@@ -95,6 +98,11 @@ class SeriesModel(Model):
     def _screen(self, history: History, season: int) -> "Screen":
         closed = closed_positions(history.values, season) & self.closed_days
         return Screen(season, closed, max(0, history.steps - (self.most_steps(season) or history.steps)))
+
+
+def _shortest_span(history: History) -> int:
+    """A series that is newer than the data set must span a season and a horizon, or its trend would be a guess."""
+    return min(max(history.season + 1, history.horizon), history.steps)
 
 
 def note_stand_ins(history: History, unfitted: np.ndarray, context: Context) -> None:

@@ -31,12 +31,12 @@ BUILT_IN_DAYS = {"daily": 1, "weekly": 7, "yearly": YEAR / DAY}
 FARTHEST_RANGES = 100  # from zero. Prophet divides by the largest value, and Stan then misses smaller movements
 # Stan's search remembers 5 steps. On a long series, 100 reach a higher peak in about half the time.
 LONG_SERIES, LONG_SEARCH = 5_000, {"history_size": 100}
-REMEDY = "Reinstall it with `pip install --force-reinstall --no-deps prophet cmdstanpy`, or leave prophet out."
+REMEDY = "Reinstall it with `pip install --force-reinstall --no-deps prophet cmdstanpy`, or leave Prophet out."
 
 
 class Prophet(SeriesModel):
     shards = True
-    remedy = "Choose a shorter season, or use theta."
+    remedy = "Choose a shorter season"
     libraries = ("prophet",)
 
     seasonality: Literal["additive", "multiplicative"] = Field(
@@ -80,7 +80,8 @@ class Prophet(SeriesModel):
             return None
         return (
             f"Prophet would need at least {fits:,} fits, about {minutes:,.0f} minutes of one core. Score fewer series "
-            "or origins, raise its refit_every or most_minutes, or use lightgbm_covariates, which has the same inputs."
+            "or origins, raise `prophet.refit_every` or `prophet.most_minutes`, or use LightGBM + covariates "
+            "(`model='lightgbm_covariates'`), which has the same inputs."
         )
 
     def fewest_values(self, positions: int) -> int:

@@ -17,7 +17,7 @@ MOST_WORK = 10**8  # steps times the squared lag: 21 weeks of hours, which forec
 
 
 class Sarima(LikelihoodModel):
-    remedy = "Choose a shorter season or lower orders, or use theta."
+    remedy = "Choose a shorter season or lower orders"
 
     p: int = Field(1, ge=0, le=8, description="Autoregressive terms.")
     d: int = Field(1, ge=0, le=2, description="Differences.")
@@ -41,7 +41,7 @@ class Sarima(LikelihoodModel):
         if (lag := self._lag(season)) > LONGEST_LAG:
             return (
                 f"At a season of {season}, these orders reach {lag} steps back, and SARIMA is too slow beyond "
-                f"{LONGEST_LAG}. Choose a shorter season or lower seasonal orders, or use theta, prophet or lightgbm."
+                f"{LONGEST_LAG}. Choose a shorter season or lower seasonal orders, or use Theta or LightGBM."
             )
         return None
 

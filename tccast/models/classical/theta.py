@@ -16,17 +16,16 @@ from tccast.core.history import History
 from tccast.core.model import Context, Forecaster
 from tccast.core.series import first_values, slopes
 from tccast.models.classical.filters import smooth
-from tccast.models.classical.panel import SeriesModel, in_chunks
+from tccast.models.classical.panel import THETA_VALUES, SeriesModel, in_chunks
 from tccast.models.classical.seasons import seasonal_pattern
 
-FEWEST_VALUES = 3
 GROWTH = 1.05  # the season and the drift are averages, taken anew whenever the history is this much longer
 WEIGHTS = np.array([1e-4, 0.003, 0.01, 0.03, 0.1, 0.2, 0.4, 0.7, 1.0])  # to bracket the best one
 HALVINGS = 6  # of that bracket
 
 
 class Theta(SeriesModel):
-    remedy = "Choose a shorter season or horizon, or use naive."
+    remedy = "Choose a shorter season or horizon"
     libraries = ("scipy.linalg",)
 
     theta: float = Field(2.0, ge=1, le=100, description="The forecast keeps 1 - 1/theta of the linear trend.")
@@ -35,7 +34,7 @@ class Theta(SeriesModel):
     )
 
     def fewest_values(self, positions: int) -> int:
-        return FEWEST_VALUES
+        return THETA_VALUES
 
     def estimate(self, history: History, context: Context) -> Forecaster:
         return ThetaForecaster(history, context, self.theta, self.short_seasons)

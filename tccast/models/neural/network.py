@@ -68,5 +68,7 @@ class AttentionModel(NetworkModel):
     @model_validator(mode="after")
     def _heads_divide_the_width(self) -> Self:
         if self.width % self.heads:
-            raise ValueError(f"a width of {self.width} cannot be split among {self.heads} heads. Choose a multiple")
+            raise ValueError(
+                f"a width of {self.width} cannot be split among {self.heads} heads. Change `width` or `heads`"
+            )
         return self

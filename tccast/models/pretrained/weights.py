@@ -65,7 +65,7 @@ def locate(source: str, report: Callable[[float], None]) -> Path:
     except Exception as error:  # the hub's client lets through the errors of whichever HTTP library it is built on
         raise Unsuitable(
             f"'{source}' could not be fetched: {_cause(error)}. Check the name and the connection, or put its "
-            f"{CONFIG} and {WEIGHTS} in a folder and give that as the `weights` setting."
+            f"{CONFIG} and {WEIGHTS} in a folder and give that as the model's weights."
         ) from error
 
 

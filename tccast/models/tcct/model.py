@@ -71,7 +71,9 @@ class Tcct(AttentionModel):
     @model_validator(mode="after")
     def _heads_divide_half_the_width(self) -> Self:
         if self.csp and self.width % (2 * self.heads):
-            raise ValueError(f"CSPAttention halves the width among the heads. Choose a multiple of {2 * self.heads}")
+            raise ValueError(
+                f"CSPAttention halves the width among the heads. Set `width` to a multiple of {2 * self.heads}"
+            )
         return self
 
     @property

@@ -51,7 +51,7 @@ def test_every_row_of_a_table_across_is_a_series(load, exports):
 
 
 def test_a_sentinel_in_the_target_is_put_to_the_user(load, exports):
-    with pytest.raises(Ambiguous, match=r"-200.*`sentinels`") as caught:
+    with pytest.raises(Ambiguous, match=r"-200.*`sentinels=") as caught:
         load(exports / "air_quality_semicolon.csv", target=["CO(GT)"])
     assert "CO(GT)" in caught.value.columns
     kept = load(exports / "air_quality_semicolon.csv", target=["CO(GT)"], sentinels="keep")

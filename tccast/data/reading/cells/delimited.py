@@ -23,7 +23,17 @@ from tccast.data.reading.vocabulary import TIME
 DELIMITERS = {"tab": "\t", ";": ";", "|": "|", ",": ",", "space": " "}
 # A table has too few words to tell more code pages apart: with them, Besançon and São Paulo come out garbled.
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-OTHER_ENCODINGS = ("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp932", "gbk", "cp949", "utf-16-le")
+OTHER_ENCODINGS = {
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1252": "Western European",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp932": "Japanese",
+    "gbk": "Chinese",
+    "cp949": "Korean",
+    "utf-16-le": "Unicode",
+}
 HEAD_BYTES = 2_000_000
 FOOTER_BYTES = 50_000
 BLOCK_BYTES = 2**24
@@ -53,18 +63,29 @@ def _as_utf8(data: bytes, journal: Journal) -> bytes:
     candidates = [named.lower().removesuffix("-sig")] if named else ENCODINGS  # the library drops a signature itself
     match = from_bytes(data, cp_isolation=candidates, threshold=np.inf if named else 0.5).best()
     if match is None:
-        raise Ambiguous(
-            f"The file is not text in {quoted(named) if named else 'Unicode or a Western European code page'}. Name "
-            "its `encoding`, such as cp1250 (Central European), cp1251 (Cyrillic) or cp932 (Japanese), or save it "
-            "as UTF-8.",
-            "encoding",
-            OTHER_ENCODINGS,
-        )
+        raise _other_encoding(data, named)
     encoding = named or match.encoding.replace("_", "-")
     journal.settle(encoding=encoding)
     if encoding != "utf-8":
         journal.note(f"Read the text as {encoding} (`encoding`).")
     return str(match).encode()
+
+
+def _other_encoding(data: bytes, named: str | None) -> Ambiguous:
+    """Offers only those in which the bytes are lines of text."""
+    choices = [name for name in OTHER_ENCODINGS if _has_lines(data, name)]
+    examples = ", ".join(f"{name} ({OTHER_ENCODINGS[name]})" for name in choices)
+    remedy = f"Set `encoding` to one of {examples}, or save it" if choices else "Save it"
+    tried = quoted(named) if named else "Unicode or a Western European code page"
+    return Ambiguous(f"The file is not text in {tried}. {remedy} as UTF-8.", "encoding", choices)
+
+
+def _has_lines(data: bytes, encoding: str) -> bool:
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError:
+        return False
+    return "\n" in text or "\r" in text
 
 
 def _unwrapped(data: bytes, journal: Journal) -> bytes:
