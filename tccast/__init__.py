@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tccast.api.run import Run as Run
     from tccast.api.verbs import compare as compare
+    from tccast.api.verbs import look as look
     from tccast.api.verbs import profile as profile
     from tccast.core.dataset import Dataset as Dataset
     from tccast.core.errors import InputError as InputError
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 # Imported on first use, so that `tccast --help` and the job runner start without pandas.
 _HOMES = {
     "compare": "api.verbs",
+    "look": "api.verbs",
     "profile": "api.verbs",
     "load": "workflows.loading",
     "Run": "api.run",

@@ -21,6 +21,8 @@ from tccast.workflows.refining import propose_refining
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
+    from tccast.report.picture import Pictures
+
 
 class Run:
     """A front over a job and its results. Each call looks at the run afresh."""
@@ -104,6 +106,12 @@ class Run:
         from tccast.report.figures import forecast_figure  # the engine runs without Plotly
 
         return forecast_figure(self.results(), series, origin, models)
+
+    def diagnostics(self, model: str | None = None, series: str | None = None) -> "Pictures":
+        """`residual_acf` and, where the model has them, `coefficients`. By default, of the recommended model."""
+        from tccast.report.diagnostics import model_pictures  # the engine runs without Plotly
+
+        return model_pictures(self.results(), model, series)
 
     def forecast(
         self, model: str | None = None, future: pd.DataFrame | Path | str | None = None, force: bool = False

@@ -1,7 +1,7 @@
 """What `import tccast` can be asked to do, besides `load`."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -14,7 +14,25 @@ from tccast.data.options import ReadOptions
 from tccast.lab.curves import Curves
 from tccast.results.recipe import Recipe
 from tccast.workflows.comparing import name_of, propose
+from tccast.workflows.inspecting import default_task
 from tccast.workflows.loading import Data, load
+
+if TYPE_CHECKING:
+    from tccast.report.picture import Pictures
+
+
+def look(data: Data, series: str | None = None, **options: Any) -> "Pictures":
+    """The pictures of a series by name, each with its `figure`, `table`, `hint` and `notes`.
+
+    By default, of the first series that a run would score. `options` are the fields of `ReadOptions`.
+    """
+    from tccast.report.looking import Look  # the engine runs without Plotly
+
+    dataset = load(data, **options)
+    task = default_task(dataset)
+    if series is None:
+        series = task.targets[0] if task else dataset.series[0]
+    return Look(dataset, series, task).everything()
 
 
 def compare(

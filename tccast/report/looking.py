@@ -1,7 +1,7 @@
 """The textbook's pictures of a series, each with what to look for."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -105,9 +105,9 @@ class Look:
     def season(self) -> int:
         return self.task.season if self.task else 1
 
-    @property
+    @cached_property
     def _row(self) -> int:
-        return self.dataset.series.index(self.series)
+        return int(self.dataset.rows([self.series])[0])
 
     @property
     def _unit(self) -> str:

@@ -9,6 +9,7 @@ import streamlit as st
 
 from tccast.core.dataset import Dataset
 from tccast.core.task import Task
+from tccast.report import diagnostics
 from tccast.report.looking import Look
 from tccast.report.picture import Picture, Pictures
 from tccast.results.results import Results
@@ -35,7 +36,12 @@ def series_pictures(dataset: Dataset, series: str, task: Task | None, on_pick: C
 
 
 def model_pictures(results: Results, model: str, series: str) -> None:
-    pass
+    entry = results.finished(model).entry
+    key = ("model", results.id, entry.model_dump_json(), series)
+    if pictures := _when_ready(
+        key, partial(diagnostics.model_pictures, results, model, series), "Checking the residuals"
+    ):
+        _show(pictures, "diagnostics")
 
 
 def _topic(topic: Callable[[Look], Pictures], look: Look) -> None:
