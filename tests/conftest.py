@@ -32,7 +32,7 @@ def refusals_speak_plainly(monkeypatch):
     for message in messages:
         if not message.endswith("--help`.") and "MODEL.KEY=VALUE" not in message:  # the shell's own grammar
             unquoted = re.sub(r"(?<!\w)'.*?'(?!\w)|Choose from: .*", "", worded(message, "screen"))
-            assert not re.search(r"(?<![\w-])--[a-z]|`\w+[`=]|`tccast", unquoted), message
+            assert not re.search(r"(?<![\w-])--[a-z]|`\w+=|`tccast", unquoted), message
 
 
 @pytest.fixture(scope="session")

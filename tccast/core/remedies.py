@@ -6,7 +6,8 @@ as it is, and an interface rewords it only when it shows it.
     Python              shell               screen
     `header_row`        --header-row        “Header row”
     `absent='zero'`     --absent zero       “A step without a row” set to 'zero'
-    `lstm.width`        --set lstm.width    “Width”
+    `lstm.width`        lstm.width          “Width”
+    `lstm.width=8`      --set lstm.width=8  “Width” set to 8
 """
 
 import re
@@ -66,7 +67,7 @@ _LABELS = {
     "refit": "Refit at every origin",
     "refit_every": "Steps between refits",
     "repeats": "Seeds for each model",
-    "resample": "Combine into steps of",
+    "resample": "Resampling",
     "score": "Series to score",
     "sentinels": "Codes such as -999",
     "series": "Series to keep",
@@ -138,7 +139,7 @@ def _reworded(match: re.Match[str], interface: Interface) -> str:
 
 def _flag(option: str, value: object = None) -> str:
     if "." in option:
-        return f"--set {option}" if value is None else f"--set {option}={shlex.quote(str(value))}"
+        return option if value is None else f"--set {option}={shlex.quote(str(value))}"
     name = option.replace("_", "-")
     if value is None or isinstance(value, bool):
         return f"--no-{name}" if value is False else f"--{name}"

@@ -125,7 +125,7 @@ class Paper(Protocol):
         if train_end < FEWEST_TRAINING_STEPS or first_origin in (train_end, end):
             if steps <= FEWEST_TRAINING_STEPS:
                 raise _too_few(steps)
-            raise InputError(f"{steps} steps are too few for the paper protocol. Use `protocol='rolling'`.")
+            raise InputError(f"{steps} steps are too few for the paper protocol. Set `protocol` to rolling.")
         if horizon > end - first_origin:
             raise _too_long(horizon, steps)
         return Split(train_end, first_origin, end - first_origin - horizon + 1, 1)
@@ -135,7 +135,7 @@ class Paper(Protocol):
         varying = varies(dataset.values[dataset.rows(names), : split.validation_start])
         if not varying.any():
             raise InputError(
-                "No series varies in the training rows, so none can be z-scored. Use `protocol='rolling'`."
+                "No series varies in the training rows, so none can be z-scored. Set `protocol` to rolling."
             )
         return tuple(compress(names, varying))
 

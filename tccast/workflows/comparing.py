@@ -117,7 +117,7 @@ def _entry(recipe: Recipe, name: str, model: Model, dataset: Dataset, task: Task
         title = "Naive (no season)" if task.season == 1 else find(base).title
     if members and not protocol_of(task).keeps_every_forecast:
         raise InputError(
-            f"{title} combines whole forecasts, which only the rolling protocol keeps. Use `protocol='rolling'`."
+            f"{title} combines whole forecasts, which only the rolling protocol keeps. Set `protocol` to rolling."
         )
     seconds, model_bytes = estimate(model, dataset, task)
     if not recipe.options.cluster:

@@ -11,7 +11,7 @@ PATIENCE_SECONDS = 3
 
 def check_scheduler(address: str) -> None:
     if find_spec("distributed") is None:
-        raise InputError("`cluster` needs Dask. Install tccast with its extra: pip install '.[cluster]'.")
+        raise InputError("A cluster needs Dask. Install tccast with its extra: pip install '.[cluster]'.", "cluster")
     try:
         parts = urlsplit(address if "://" in address else f"tcp://{address}")
         if not parts.hostname or not parts.port:

@@ -166,7 +166,7 @@ def test_odd_series_get_finite_forecasts_of_a_sensible_size(name):
 
 @pytest.mark.parametrize("name", ["sarima", "holt_winters"])
 def test_a_history_shorter_than_the_model_needs_is_refused_with_an_alternative(name):
-    with pytest.raises(Unsuitable, match="theta"):
+    with pytest.raises(Unsuitable, match="use Theta"):
         evaluate(name, dataset_of(seasonal_values(1, 20, 12), "MS"), horizon=4, origins=1, season=12)
 
 

@@ -115,5 +115,5 @@ def test_a_long_season_is_estimated_on_fewer_steps_unless_their_number_is_set():
 
 
 def test_a_season_of_365_with_no_shorter_cycle_is_refused_with_an_alternative():
-    with pytest.raises(Unsuitable, match="prophet"):
+    with pytest.raises(Unsuitable, match="use Theta"):
         evaluate("sarima", dataset_of(seasonal_values(1, 1500, season=365), frequency=None), season=365)

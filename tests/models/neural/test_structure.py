@@ -136,5 +136,5 @@ def test_heads_that_do_not_divide_the_width_are_refused():
 
 
 def test_a_setting_with_its_own_default_keeps_its_bounds():
-    with pytest.raises(InputError, match="dropout cannot be 2"):
+    with pytest.raises(InputError, match="dropout` cannot be 2"):
         find("lstm").configure("quick", {"dropout": 2})
