@@ -16,7 +16,7 @@ from tccast.results.results import Results
 SIGNIFICANT = 0.05
 WEAK_BELOW = 30  # residuals
 
-_RESIDUALS = "Bars outside the band are a pattern that the model has missed."
+_RESIDUALS = "A tall bar, or more than one in twenty outside the band, is a pattern that the model has missed."
 _WEIGHTS = "A weight near 1 follows the latest values, and one near 0 keeps a long memory."
 _TERMS = "A term near 0 adds little, and an MA term near -1 nearly undoes a difference."
 _SOURCES = {

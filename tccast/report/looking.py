@@ -29,7 +29,7 @@ _PARTS = "Compare the parts' scales: a model can learn the trend and the seasons
 _ACF = "Bars that fade slowly mean a trend, and peaks at regular lags mean a season."
 _PACF = "A bar outside the band is a lag that tells something which the shorter lags do not."
 _NUMBER = "A slope or a curve means that the covariate may help, unless both merely follow the season."
-_GROUPS = "Boxes at different heights mean that the covariate may help."
+_GROUPS = "A box holds the middle half of the values, and boxes at different heights mean that the covariate may help."
 _MAP = "Series far from the bottom left corner have a pattern to learn, and orange ones are intermittent."
 
 
@@ -97,6 +97,8 @@ class Look:
             notes.append("Each series is judged by its latest steps.")
         if self.season == 1:
             notes.append("The data shows no season, so the height is the share of zeros.")
+        else:
+            notes.append("Noise alone has strengths of about 0.2.")
         notes.append(f"The ring is {self.series}.")
         figure = structure.map_plot(features, self.series, self.season, self.ink)
         return {"map": Picture("The series by trend, season and intermittence", _MAP, figure, features, notes)}
@@ -119,6 +121,9 @@ class Look:
         notes = [f"Found: {listed(counts, 5)}." if counts else "None was found in this series."]
         if (table["kind"] == "closure").any():
             notes.append("A closure is marked once the weeks before it have shown the pattern.")
+        events = list(table.loc[table["kind"] == "event", "name"].unique())
+        if len(events) > data.MOST_EVENTS:
+            notes.append(f"Not drawn: {listed(events[data.MOST_EVENTS :], 10)}.")
         return data.marks_plot(observed(self.dataset, self._row), table, self._unit, self.ink), table, notes
 
     def _totals(self) -> Drawing:
@@ -127,7 +132,7 @@ class Look:
             total = np.nansum(self.dataset.values)
             notes.append(f"The table is of {self.series}. All {count:,} series together add up to {total:,.2f}.")
         by_period = table["total"].drop(periods.OVERALL)
-        return data.totals_plot(by_period, self._unit) if len(by_period) > 1 else None, table, notes
+        return data.totals_plot(by_period) if len(by_period) > 1 else None, table, notes
 
     def _years(self) -> Drawing:
         table, notes = periods.year_over_year(self.dataset, self._row), []
@@ -141,8 +146,8 @@ class Look:
         named = {"trend": parts.trend} | {f"season of {period}": part for period, part in parts.seasons.items()}
         stamps = grid.local_stamps(self.dataset.steps)[parts.steps]
         table = pd.DataFrame({"series": parts.values, **named, "remainder": parts.remainder}, stamps)
-        strengths = ", ".join(f"{name} {parts.strength(part):.2f}" for name, part in named.items())
-        notes = [f"By {parts.method}. Strength from 0 to 1: {strengths}."]
+        strengths = [f"{parts.strength(part):.2f} for the {name}" for name, part in named.items()]
+        notes = [f"By {parts.method}. From 0 to 1, the strength is {listed(strengths, 5)}."]
         if len(table) < len(observed(self.dataset, self._row)):
             notes.append(f"Only the latest {len(table):,} {grid.unit} are decomposed.")
         if left_out := [season for season in seasons if season not in parts.seasons]:

@@ -15,14 +15,6 @@ from tccast.data.outliers import find_outliers
 CLOSURE_BLOCKS = 40
 
 
-def gaps(dataset: Dataset, row: int = 0) -> pd.DataFrame:
-    """The runs of missing steps between a series' first and last value: `start`, `end` (inclusive) and `steps`."""
-    seen = np.flatnonzero(~np.isnan(dataset.values[row]))
-    breaks = np.flatnonzero(np.diff(seen) > 1)
-    first, last = seen[breaks] + 1, seen[breaks + 1] - 1
-    return pd.DataFrame({"start": dataset.stamps[first], "end": dataset.stamps[last], "steps": last - first + 1})
-
-
 def marks(dataset: Dataset, row: int, training_steps: int) -> pd.DataFrame:
     """A row for each run of gaps, closures, outliers, holidays and events: kind, name, start, end, steps, value."""
     alone, stamps = dataset.select([dataset.series[row]]), dataset.grid.local_stamps(dataset.steps)

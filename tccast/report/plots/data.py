@@ -1,7 +1,5 @@
 """A series before any model has seen it."""
 
-import itertools
-
 import pandas as pd
 import plotly.graph_objects as go
 
@@ -26,11 +24,10 @@ from tccast.report.plots.style import (
 
 MOST_GAPS = 500
 MOST_MARKS = 1_000  # in one lane
-MOST_LANES = 9
-MOST_YEARS = 8
 _LANE_COLOURS = {"gap": RED, "closure": GREY, "holiday": GREEN}
 _EVENT_COLOURS = (BLUE, ORANGE, VIOLET, PINK, SKY, OLIVE)
 _YEAR_COLOURS = (BLUE, ORANGE, GREEN, PINK, SKY, VIOLET, GREY)
+MOST_EVENTS, MOST_YEARS = len(_EVENT_COLOURS), len(_YEAR_COLOURS) + 1
 
 
 def split_plot(
@@ -83,10 +80,12 @@ def marks_plot(series: pd.Series, marks: pd.DataFrame, unit: str, ink: str) -> g
     if not outliers.empty:
         ring = {"color": RED, "symbol": "circle-open", "size": 11, "line": {"width": 2}}
         figure.add_scatter(x=outliers["start"], y=outliers["value"], name="outlier", mode="markers", marker=ring)
-    lanes = list(marks[marks["kind"] != "outlier"].groupby(["kind", _event_names(marks)], sort=False))[:MOST_LANES]
-    spare = itertools.cycle(_EVENT_COLOURS)
-    for place, ((kind, event), runs) in enumerate(lanes):
-        figure.add_trace(_lane(runs, event or kind, -place, _LANE_COLOURS.get(kind) or next(spare)))
+    kinds = dict(list(marks.groupby("kind")))
+    lanes = [(kind, kinds[kind], colour) for kind, colour in _LANE_COLOURS.items() if kind in kinds]
+    events = marks[marks["kind"] == "event"].groupby("name", sort=False)
+    lanes += [(name, runs, colour) for (name, runs), colour in zip(events, _EVENT_COLOURS, strict=False)]
+    for place, (name, runs, colour) in enumerate(lanes):
+        figure.add_trace(_lane(runs, name, -place, colour))
     height = 300 + 16 * len(lanes)
     share = 20 * len(lanes) / height
     return styled(
@@ -98,11 +97,6 @@ def marks_plot(series: pd.Series, marks: pd.DataFrame, unit: str, ink: str) -> g
         yaxis={"domain": [share, 1], "title_text": label(unit)},
         yaxis2={"domain": [0, share or 0.01], "visible": False, "fixedrange": True, "range": [0.4 - len(lanes), 0.6]},
     )
-
-
-def _event_names(marks: pd.DataFrame) -> pd.Series:
-    """Each event has a lane of its own, while the holidays share one."""
-    return marks["name"].where(marks["kind"] == "event", "")
 
 
 def _lane(runs: pd.DataFrame, name: str, height: int, colour: str) -> go.Scatter:
@@ -122,9 +116,9 @@ def _lane(runs: pd.DataFrame, name: str, height: int, colour: str) -> go.Scatter
     )
 
 
-def totals_plot(totals: pd.Series, unit: str) -> go.Figure:
+def totals_plot(totals: pd.Series) -> go.Figure:
     figure = go.Figure(go.Bar(x=totals.index, y=totals, name="", marker_color=BLUE, yhoverformat=",.2f"))
-    return styled(figure, 240, xaxis={"type": "category", "nticks": 12}, yaxis_title=f"total, {label(unit)}")
+    return styled(figure, 240, xaxis={"type": "category", "nticks": 12}, yaxis_title="total")
 
 
 def years_plot(years: pd.DataFrame, unit: str, ink: str) -> go.Figure:

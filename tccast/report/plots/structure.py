@@ -24,10 +24,11 @@ def decomposition_plot(parts: pd.DataFrame, ink: str) -> go.Figure:
 
 
 def correlation_plot(table: pd.DataFrame, column: str, unit: str) -> go.Figure:
-    """Bars by lag, over the band that noise stays inside."""
+    """Bars by lag, with the band that noise stays inside."""
     bound = table["bound"].iloc[0]
-    place = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "y0": -bound, "y1": bound, "layer": "below"}
-    band = {**place, "fillcolor": tint(ORANGE, 0.25), "line": {"width": 0}}
+    place = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "y0": -bound, "y1": bound}
+    # Over the bars and outlined, or they would hide the narrow band of a long series.
+    band = {**place, "fillcolor": tint(ORANGE, 0.15), "line": {"color": ORANGE, "width": 1}}
     bars = go.Bar(x=table.index, y=table[column], name="", marker={"color": BLUE, "line": {"width": 0}})
     titles = {"xaxis_title": f"Lag in {unit}", "yaxis_title": column.upper()}
     gap = 0.4 if len(table) < 100 else 0  # bars thinner than a pixel fade away
