@@ -65,7 +65,7 @@ def while_training(page: Page) -> None:
     report("Pages: History, Results", pair("link", ("History", "on disk"), ("Results", "In band")))
     report("Pages: Data, Models", pair("link", ("Data", "The first rows"), ("Models", "models, roughly")))
     theta = page.get_by_test_id("stButtonGroup").get_by_text("Theta")
-    report("Models: on, off", lambda: (until_shown(page, theta, "8 models,"), until_shown(page, theta, "7 models,")))
+    report("Models: off, on", lambda: (until_shown(page, theta, "7 models,"), until_shown(page, theta, "8 models,")))
 
 
 def main() -> None:

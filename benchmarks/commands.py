@@ -49,7 +49,7 @@ def row(command: str) -> list[object]:
         in_python = f"{time.perf_counter() - started:.2f}"
         failed = [one["model"] for one in summary["models"] if one["status"] != "done"]
         assert not failed, f"{command} has no result for {failed}"
-        return [*cells, median_seconds("show", summary["run"]), in_python, summary["verdict"].partition(":")[0]]
+        return [*cells, median_seconds("show", summary["run"]), in_python, summary["recommended"]]
 
 
 def rows(commands: Sequence[str]) -> Iterator[list[object]]:
@@ -60,5 +60,5 @@ def rows(commands: Sequence[str]) -> Iterator[list[object]]:
 def main(commands: Sequence[str] = COMMANDS) -> None:
     if any(command.startswith("example") for command in commands):
         locate(ChronosBolt().weights, lambda share: None)
-    headers = ["`tccast ...`", "Seconds", "Cached", "Reopened by `show`", "Reopened in Python", "Result"]
+    headers = ["`tccast ...`", "Seconds", "Cached", "Reopened by `show`", "Reopened in Python", "Recommended"]
     print_table("Commands", headers, rows(commands))

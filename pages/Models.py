@@ -1,4 +1,5 @@
-from tccast.ui import setup, shell
+from tccast.ui import shell
+from tccast.ui.models import page
 
 with shell.open_page("Models"):
-    setup.show()
+    page.show()

@@ -73,7 +73,7 @@ class Run:
         self.job.rename(name)
 
     def delete(self) -> None:
-        """With the last run on a data set go the data, its upload and the forecasts made from it."""
+        """With the last run on a data set go the data and the forecasts made from it."""
         deleting.delete(self.job)
 
     def table(self) -> pd.DataFrame:
@@ -102,7 +102,7 @@ class Run:
         return {**exports.summary(results), "deep_learning": hindsight(results)}
 
     def plot(self, series: str | None = None, origin: int = -1, models: list[str] | None = None) -> "Figure":
-        """The forecasts of one series from one of the kept origins. By default, those of the leading models."""
+        """The forecasts of one series from one of the kept origins. By default, the recommended model's."""
         from tccast.report.figures import forecast_figure  # the engine runs without Plotly
 
         return forecast_figure(self.results(), series, origin, models)

@@ -138,7 +138,7 @@ class Model(BaseModel, ABC):
 
     def estimate_seconds(self, history: History, context: Context) -> float:
         """Roughly how long fitting and forecasting take on two processor cores."""
-        return 0.1
+        return 0.1 + 1e-7 * history.values.size
 
     def estimate_bytes(self, history: History, context: Context) -> float:
         """Roughly the main memory that it takes besides a few copies of the data, where that can be large."""

@@ -10,50 +10,11 @@ from tccast.core.words import listed
 from tccast.data.closures import Closures
 from tccast.data.kinds import kinds_of, named_kinds
 from tccast.data.outliers import find_outliers
-from tccast.data.seasonality import mean_autocorrelation, sampled_rows
+from tccast.data.seasonality import sampled_rows
 
 GIVEAWAY = 0.995  # the share of a target's variance that no honest plan or calendar explains
 SAMPLED_POINTS = 20_000
 MOST_CLOSURE_STEPS = 20_000
-WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
-MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
-
-
-def gaps(dataset: Dataset, row: int = 0) -> pd.DataFrame:
-    """The runs of missing steps between a series' first and last value: `start`, `end` (inclusive) and `steps`."""
-    seen = np.flatnonzero(~np.isnan(dataset.values[row]))
-    breaks = np.flatnonzero(np.diff(seen) > 1)
-    first, last = seen[breaks] + 1, seen[breaks + 1] - 1
-    return pd.DataFrame({"start": dataset.stamps[first], "end": dataset.stamps[last], "steps": last - first + 1})
-
-
-def seasonal_profiles(dataset: Dataset, row: int = 0, season: int = 1) -> dict[str, pd.DataFrame]:
-    """For each cycle that the data holds twice, the `mean` and quartiles (`low`, `high`) at each point of it."""
-    stamps, step = dataset.grid.local_stamps(dataset.steps), dataset.grid.seconds
-    cycles = {}
-    if step is not None:
-        span = step * dataset.steps
-        if step < DAY <= span / 2:
-            cycles["Hour of the day"] = stamps.hour
-        if step <= DAY and span >= 14 * DAY:
-            cycles["Day of the week"] = pd.Categorical.from_codes(stamps.day_of_week, WEEKDAYS)
-        if step < 360 * DAY and span >= 720 * DAY:
-            cycles["Month of the year"] = pd.Categorical.from_codes(stamps.month - 1, MONTHS)
-    if season > 1 and (not cycles or season not in dataset.grid.seasons):
-        cycles[f"Step of the {season}-step season"] = np.arange(dataset.steps) % season + 1
-    values = pd.Series(dataset.values[row])
-    groups = {name: values.groupby(points, observed=True) for name, points in cycles.items()}
-    return {
-        name: pd.DataFrame({"mean": group.mean(), "low": group.quantile(0.25), "high": group.quantile(0.75)})
-        for name, group in groups.items()
-    }
-
-
-def autocorrelation(dataset: Dataset, row: int = 0, lags: int = 50) -> pd.Series:
-    """By lag, from 1 to at most half the length. Gaps are skipped; a constant series gives NaN."""
-    lags = min(lags, dataset.steps // 2)
-    correlation = mean_autocorrelation(dataset.values[row : row + 1], lags)
-    return pd.Series(correlation[1:], index=pd.RangeIndex(1, lags + 1, name="lag"), name="autocorrelation")
 
 
 def findings(dataset: Dataset) -> list[str]:

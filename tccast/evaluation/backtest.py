@@ -21,6 +21,8 @@ from tccast.evaluation.protocols import kept_origins, protocol_of
 from tccast.evaluation.safeguards import Safeguards
 from tccast.evaluation.trial import BATCH_POINTS, Trial, rehearsal_origins, rehearsed_sample
 
+SECONDS_A_WINDOW, SECONDS_A_VALUE = 1e-5, 3e-7  # for the safeguards, the band and the scores
+
 
 @dataclass(frozen=True, eq=False)
 class Backtest:
@@ -125,7 +127,8 @@ def objection(model: Model, dataset: Dataset, task: Task) -> str | None:
 def estimate(model: Model, dataset: Dataset, task: Task) -> tuple[float, float]:
     """Rough seconds, and bytes besides the data's."""
     history, context = _first_history(model, dataset, task), context_for(task)
-    seconds = task.fit_count * model.estimate_seconds(history, context)
+    scoring = task.origin_count * len(task.targets) * (SECONDS_A_WINDOW + SECONDS_A_VALUE * task.horizon)
+    seconds = scoring + task.fit_count * model.estimate_seconds(history, context)
     if model.shards:  # its rehearsal is a cost of its own
         seconds += model.estimate_seconds(history, replace(context, origins=len(rehearsal_origins(task))))
     return seconds, model.estimate_bytes(history, context)

@@ -1,6 +1,6 @@
 """What every model's forecast gets, whatever the model: closures, the floor at zero, and doubt about new series."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import NormalDist
 
@@ -31,6 +31,7 @@ class Safeguards:
     grid: Grid
     country: str | None
     task: Task
+    _closed: dict[int, np.ndarray] = field(default_factory=dict)  # by origin
 
     def points(self, point: np.ndarray, origins: np.ndarray) -> np.ndarray:
         return np.where(self.closed(origins), 0.0, np.maximum(point, self._lowest(origins)))
@@ -44,7 +45,9 @@ class Safeguards:
         """[origins, targets, horizon]."""
         if not protocol_of(self.task).looks_after_data:
             return np.zeros((len(origins), len(self.values), self.task.horizon), bool)
-        return np.array([self._closures.ahead(int(origin), self.task.horizon) for origin in origins])
+        for origin in set(origins.tolist()) - self._closed.keys():
+            self._closed[origin] = self._closures.ahead(origin, self.task.horizon)
+        return np.array([self._closed[origin] for origin in origins.tolist()])
 
     @cached_property
     def _kinds(self) -> np.ndarray:

@@ -108,7 +108,7 @@ class Study:
         if len(dataset.series) > MOST_CHANNELS:
             raise InputError(
                 f"A study reads all series as the channels of one network, and takes at most {MOST_CHANNELS}; "
-                f"this data has {len(dataset.series):,}. Keep fewer, with --series or --target."
+                f"this data has {len(dataset.series):,}. Keep fewer, with `series` or `target`."
             )
         self.cases = {case.label: case for case in self._cases()}
         proposals = {label: self._propose(case) for label, case in self.cases.items()}

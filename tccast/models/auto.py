@@ -38,7 +38,7 @@ class Auto(Model):
         chosen = choose_weights(errors, power=2 if context.aim == "mean" else 1)
         weights = dict(zip(members, chosen, strict=True))
         shares = {name: float(weight) for name, weight in sorted(weights.items(), key=lambda item: -item[1])}
-        context.details["explanation"] = {"title": "Weights, chosen on validation origins", "values": shares}
+        context.details["explanation"] = {"title": "Weights, chosen on earlier origins", "values": shares}
         context.notes.clear()  # an earlier fit's weights
         context.note("Weights: " + ", ".join(f"{title_of(name)} {share:.0%}" for name, share in shares.items()) + ".")
         return Blend(

@@ -26,6 +26,11 @@ def leading_models(results: Results) -> list[str]:
     return list(dict.fromkeys([results.chosen(None).entry.name, *leading])) if names else []
 
 
+def series_title(dataset: Dataset, series: str) -> str:
+    """A bare number says nothing without its column's name."""
+    return f"{next(iter(dataset.keys), 'Series')} {series}" if series.isdecimal() else series
+
+
 def forecast_figure(
     results: Results, series: str | None, origin: int, models: list[str] | None, ink: str = "#222222"
 ) -> Figure:
@@ -36,7 +41,9 @@ def forecast_figure(
     if not -len(origins) <= origin < len(origins):
         raise InputError(f"This run keeps {len(origins)} origins. Count them from 0, or from -1 for the last.")
     target, step = task.targets.index(series), int(origins[origin])
-    start, end = max(0, step - max(task.horizon * 3 // 4, min(task.season, 48), 8)), step + task.horizon
+    # Two seasons, unless they would squeeze the horizon into a corner.
+    history = max(task.horizon, 8, min(2 * task.season, max(5 * task.horizon, 48)))
+    start, end = max(0, step - history), step + task.horizon
     values = dataset.values[dataset.series.index(series), start:end]
     actual = pd.Series(values, dataset.grid.local_stamps(end)[start:])
 
@@ -47,7 +54,7 @@ def forecast_figure(
         band = None if quantiles is None else (quantiles[:, low], quantiles[:, high])
         return Trace(line(row.entry.name), row.entry.title, forecast.point[origin, target], band)
 
-    traces = [trace(results.finished(name)) for name in (leading_models(results) if models is None else models)]
+    traces = [trace(results.finished(name)) for name in (leading_models(results)[:1] if models is None else models)]
     figure = forecast_plot(actual, step - start, traces, dataset.about.unit or series, ink)
     return figure.update_layout(uirevision=f"{target}-{step}")  # a new row does not reset the zoom
 
@@ -88,10 +95,12 @@ def cost_figures(results: Results) -> dict[str, Figure]:
 
 
 def explanation_figures(results: Results) -> dict[str, Figure]:
-    found = ((row.entry.title, row.results[0].header.details.get("explanation")) for row in results.ranked)
-    return {
-        f"{title} · {one['title']}": errors.shares_plot(one["values"]) for title, one in found if one and one["values"]
-    }
+    titles, figures = {row.entry.name: row.entry.title for row in results.rows}, {}
+    for row in results.ranked:
+        if (found := row.results[0].header.details.get("explanation")) and (shares := found["values"]):
+            named = {titles[name]: share for name, share in shares.items()} if row.entry.members else shares
+            figures[f"{row.entry.title} · {found['title']}"] = errors.shares_plot(named)
+    return figures
 
 
 def _measure(results: Results, metric: str) -> str:

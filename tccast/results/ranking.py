@@ -13,6 +13,7 @@ from tccast.results.significance import weigh
 
 CLOSE = 0.03  # more error than this is never worth a saving in time
 QUICKER = 3  # times, and by a second or more, before a saving counts
+CLEAR_LEAD = 0.9  # a winner with this chance of being the best does not give way to a blend
 THIN_WINDOWS = 4  # a winner of fewer horizons than this is often a lucky one
 
 
@@ -67,8 +68,9 @@ def _recommended(contenders: list[Place], thin: bool) -> Row:
     best = contenders[0].row
     close = [place.row for place in contenders if place.gap is not None and place.gap <= CLOSE]
     tested = [place.row for place in contenders if place.chance is not None]
-    if blend := next((row for row in [*close, *(tested if thin else [])] if row.entry.members), None):
-        return blend
+    blends = [row for row in (tested if thin and tested else close) if row.entry.members]
+    if blends and (blends[0] is best or (contenders[0].chance or 0) < CLEAR_LEAD):
+        return blends[0]
     seconds = best.seconds or 0.0
     quicker = (row for row in close if (row.seconds or 0.0) <= min(seconds / QUICKER, seconds - 1))
     return next(quicker, best)

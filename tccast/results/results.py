@@ -94,7 +94,9 @@ class Results:
 
     def finished(self, name: str) -> Row:
         if not (row := self.row(name)).done:
-            raise InputError(f"{name} has no result: it is {row.status}. {row.reason or 'Wait for it to finish.'}")
+            raise InputError(
+                f"{row.entry.title} has no result: it is {row.status}. {row.reason or 'Wait for it to finish.'}"
+            )
         return row
 
     def table(self) -> pd.DataFrame:

@@ -2,13 +2,11 @@
 
 import re
 import shutil
-import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from tccast.core.errors import InputError
-from tccast.core.grid import DAY
 from tccast.results.spec import RunSpec
 from tccast.runs.jobs.runner import Runner
 from tccast.runs.run_job import RunJob
@@ -29,12 +27,11 @@ def delete(job: RunJob | Suite) -> None:
 
 
 def free_space() -> None:
-    """Delete finished suites, uploads that nobody has opened for a day, and data sets that no run needs."""
+    """Delete finished suites, and data sets that no run needs."""
     with workspace.lock():
         finished = [suite.id for suite in Suite.all() if suite.listing()["status"] == "done"]
         _remove_suites(finished, _readable_specs())
         _remove_unused_datasets()
-        _remove_uploads()
 
 
 def _readable_specs() -> dict[Path, RunSpec]:
@@ -49,15 +46,10 @@ def _remove_run(run: RunJob, specs: dict[Path, RunSpec]) -> None:
     run.folder.check_exists()
     deleted = specs.pop(run.folder.path, None)
     _remove(run.folder.path)
-    if deleted is None:
-        return
-    others = [spec for spec in specs.values() if not spec.suite]
-    if deleted.suite:
+    if deleted and deleted.suite:
         _remove_suites([deleted.suite], specs)
-    elif all(spec.dataset != deleted.dataset for spec in others):
+    elif deleted and all(spec.suite or spec.dataset != deleted.dataset for spec in specs.values()):
         _remove_suites({spec.suite for spec in specs.values() if spec.made_from == deleted.dataset}, specs)
-    if not deleted.suite and all(spec.about.upload != deleted.about.upload for spec in others):
-        _remove_uploads(deleted.about.upload)
 
 
 def _remove_suites(ids: Iterable[str], specs: dict[Path, RunSpec]) -> None:
@@ -83,11 +75,3 @@ def _remove_unused_datasets() -> None:
     for path in workspace.folder("datasets").glob("[0-9a-f]*.npz"):
         if path.stem not in needed:
             path.unlink(missing_ok=True)
-
-
-def _remove_uploads(also: str = "") -> None:
-    """A recent one may be another visitor's."""
-    for path in workspace.folder("uploads").glob("[0-9a-f]*"):
-        with suppress(FileNotFoundError):
-            if path.name == also or time.time() - path.stat().st_mtime > DAY:
-                path.unlink()

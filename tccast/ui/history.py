@@ -1,6 +1,5 @@
 """The page on which earlier runs are found, named, set side by side and deleted."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -31,7 +30,7 @@ def show() -> None:
         )
         _import()
         with st.popover("Free space", icon=":material/cleaning_services:"):
-            text.aside("Deletes finished studies, lessons and forecasts, day-old uploads, and data that no run needs.")
+            text.aside("Deletes finished studies, lessons and forecasts, and data that no run needs.")
             if st.button("Delete them"):
                 with shell.explained():
                     free_space()
@@ -72,33 +71,26 @@ def _line(run: RunJob, record: dict[str, Any]) -> None:
         with st.container(gap=None):
             text.section(record["title"])
             if whole:
+                titles = {entry.name: entry.title for entry in run.folder.spec.entries}
                 text.aside(
                     f"{run.folder.spec.created:%Y-%m-%d %H:%M} · {record['status']} · {record['data']} · horizon "
                     f"{record['horizon']} · {counted(len(record['models']), 'model')} · "
-                    f"best: {record['best'] or MISSING}"
+                    f"best: {titles.get(record['best'], MISSING)}"
                 )
         if whole:
             _actions(run)
         with st.popover("Delete", icon=":material/delete:", type="tertiary", key=f"ask.{run.id}"):
-            st.button(
-                "Delete this run for good", key=f"delete.{run.id}", on_click=_explained, args=(partial(delete, run),)
-            )
+            st.button("Delete this run for good", key=f"delete.{run.id}", on_click=shell.action(partial(delete, run)))
 
 
 def _actions(run: RunJob) -> None:
-    st.page_link(shell.PAGES["Results"], label="Open", icon=":material/open_in_full:", query_params={"run": run.id})
+    shell.link("Results", "Open", ":material/open_in_full:", run=run.id)
     if st.button("Repeat", key=f"repeat.{run.id}", icon=":material/replay:", type="tertiary", help="With changes."):
         shell.go("Models", repeat=run.id)
     with st.popover("Rename", icon=":material/edit:", type="tertiary", key=f"naming.{run.id}"):
         key = f"name.{run.id}"
-        rename = partial(_explained, lambda: run.rename(st.session_state[key]))
+        rename = shell.action(lambda: run.rename(st.session_state[key]))
         st.text_input("Name", run.folder.spec.options.name, 200, key, on_change=rename)
-
-
-def _explained(action: Callable[[], None]) -> None:
-    """Callbacks run before the page does, and another tab may have deleted their run."""
-    with shell.explained():
-        action()
 
 
 def _side_by_side(picked: list[RunJob]) -> None:
@@ -125,7 +117,7 @@ def _suites() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         suite = suites[st.selectbox("Which one", titles, format_func=titles.__getitem__, label_visibility="collapsed")]
         with st.popover("Remove", icon=":material/delete:", type="tertiary", key=f"ask.{suite.id}"):
-            st.button("Remove it for good", on_click=_explained, args=(partial(delete, suite),))
+            st.button("Remove it for good", on_click=shell.action(partial(delete, suite)))
     results = suite.results()
     job_controls(suite, results.standing, "suite", "Start")
     columns = [text.Column("Model", figure=False), text.Column("Case", figure=False)]

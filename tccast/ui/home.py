@@ -15,7 +15,7 @@ _CARDS = {
 }
 _TOUR = {
     "Data": "Look at ETT, the pharmacy data or your upload, and correct how it was read.",
-    "Models": "Choose models, lookback and horizon, and see whether deep learning should pay.",
+    "Models": "Choose models and how far ahead to forecast, and see whether deep learning should pay.",
     "TCCT lab": "Take the paper's network apart, measure it, and test its claims.",
     "Lessons": "Short, live demonstrations of the course module's points.",
 }
@@ -32,14 +32,13 @@ def show() -> None:
         text.section("Your own file")
         text.aside("CSV, Excel or Parquet, as it was exported: one series or thousands.")
         if st.file_uploader("Your file", key="first_upload", label_visibility="collapsed"):
-            from tccast.ui.choice import receive
+            from tccast.ui.draft import receive
 
             receive("first_upload")
             shell.go("Data")
     with usual:
-        chosen = st.session_state.get("data")
         text.section("The likely winners")
-        text.aside(f"In about half a minute, on {chosen.title or chosen.source if chosen else 'a simulated pharmacy'}.")
+        text.aside("An ensemble and its rivals in about half a minute, on the data that the Data page shows.")
         starter("Find the best model", _compare)
     for card, (name, (title, summary)) in zip(cards, _CARDS.items(), strict=True):
         with card:
@@ -49,18 +48,17 @@ def show() -> None:
     device = st.container(horizontal=True, vertical_alignment="center")
     for card, (page, about) in zip(st.columns(len(_TOUR), gap="large"), _TOUR.items(), strict=True):
         with card, st.container(gap=None):
-            st.page_link(shell.PAGES[page], label=f"**{page}**", icon=":material/arrow_forward:", icon_position="right")
+            shell.link(page, f"**{page}**", ":material/arrow_forward:")
             text.aside(about)
     with device:
         _device()
 
 
 def _compare() -> None:
-    from tccast.results.recipe import Recipe
-    from tccast.ui import choice, starting
-    from tccast.workflows.comparing import propose
+    from tccast.ui import draft, starting
 
-    starting.start(propose(Recipe(), choice.dataset_of(choice.current())))
+    recipe = draft.current().recipe
+    starting.find_the_best(recipe, draft.dataset_of(recipe))
 
 
 def _run(name: str) -> None:

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from tccast.core.remedies import worded
 from tccast.core.status import Standing
 from tccast.report.wording import duration, progress_words
 from tccast.runs.jobs.job import Job
@@ -32,7 +33,7 @@ def job_controls(
             if seen.status != "done":
                 text.aside(f"It was {seen.status}. Finished results are kept." if seen.status else estimate)
     for problem in seen.problems:
-        text.notice(problem, "warning")
+        text.notice(worded(problem, "screen"), "warning")
 
 
 def _progress(job: Job) -> object:

@@ -7,11 +7,11 @@ import streamlit as st
 
 from tccast.lab.curve_figures import study_plot
 from tccast.report.wording import metric_value
+from tccast.results.recipe import Recipe
 from tccast.teaching.figures import error_bars, window_plot
 from tccast.teaching.lessons import LESSONS, Lesson
 from tccast.teaching.shuffled_split import ShuffledSplit
-from tccast.ui import choice, shell, text
-from tccast.ui.choice import DataChoice
+from tccast.ui import draft, shell, text
 from tccast.ui.job_panel import job_controls, suite_controls
 
 SHOWN_DAYS = 500
@@ -29,7 +29,7 @@ def _claim(words: str) -> None:
 
 def _windows() -> None:
     _claim("A network learns from windows: a lookback as its input, and the horizon after it as its target.")
-    store = choice.dataset_of(DataChoice())
+    store = draft.dataset_of(Recipe(source="pharmacy"))
     first, second, third = st.columns(3, gap="large")
     lookback = first.slider("Lookback", 7, 365, 90, help="The days that the model reads.")
     horizon = second.slider("Horizon", 1, 90, 28, help="The days that it must forecast.")

@@ -1,5 +1,6 @@
 """What every page starts with. A cold link to a page skips app.py, so each page calls `open_page` itself."""
 
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 import streamlit as st
 
 from tccast.core.errors import InputError
-from tccast.ui import text
+from tccast.ui import address, text
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
+SAID_SECONDS = 10
 PAGES = {
     "Home": "app.py",
     "Data": "pages/Data.py",
@@ -29,12 +31,50 @@ def open_page(title: str) -> Iterator[None]:
     """Draws the navigation, and shows bad input as a message instead of a traceback."""
     st.set_page_config(page_title=f"{title} · tccast", page_icon="📈", layout="wide")
     st.html(Path(__file__).with_name("style.css"))
+    address.settle()
     with st.container(key="navigation", horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.html('<div class="brand">tc<span>cast</span></div>', width="content")
-        for name, script in PAGES.items():
-            st.container(key="here" if name == title else None, width="content").page_link(script, label=name)
+        for name in PAGES:
+            with st.container(key="here" if name == title else None, width="content"):
+                link(name, name)
+    said = st.container(key="said")
     with explained():
         yield
+    address.write()
+    with said:
+        _show_what_was_said(title)
+
+
+def _show_what_was_said(page: str) -> None:
+    """Background work redraws a page at any moment, so a remark stays for a while."""
+    said: dict[str, tuple[str, float] | None] = st.session_state.setdefault("said.words", {})
+    for words, shown in list(said.items()):
+        where, since = said[words] = shown or (page, time.monotonic())
+        if where == page and time.monotonic() < since + SAID_SECONDS:
+            text.notice(words, "warning")
+        else:
+            del said[words]
+
+
+def say(words: str) -> None:
+    """At the top of the page. Callbacks can use it too."""
+    st.session_state.setdefault("said.words", {})[words] = None
+
+
+def link(page: str, label: str, icon: str | None = None, **query: str) -> None:
+    st.page_link(PAGES[page], label=label, icon=icon, query_params=address.query(**query))
+
+
+def action(callback: Callable[[], object]) -> Callable[[], None]:
+    """For a widget. Its callback runs before the page does, and another tab may have deleted what it works on."""
+
+    def attempt() -> None:
+        try:
+            callback()
+        except (InputError, OSError) as error:
+            say(text.of(error))
+
+    return attempt
 
 
 @contextmanager
@@ -42,11 +82,11 @@ def explained() -> Iterator[None]:
     try:
         yield
     except (InputError, OSError) as error:
-        text.notice(str(error), "error")
+        text.notice(text.of(error), "error")
 
 
 def go(page: str, **query: str) -> None:
-    st.switch_page(PAGES[page], query_params=query)
+    st.switch_page(PAGES[page], query_params=address.query(**query))
 
 
 def tabs(sections: Mapping[str, Callable[..., None]], key: str, *arguments: Any) -> None:
@@ -83,5 +123,5 @@ def is_private() -> bool:
 
 
 def ink() -> str:
-    """The colour of actual values, which must stand out from the background."""
-    return "#E8ECF1" if st.context.theme.type == "dark" else "#1B2430"
+    """The colour of actual values. style.css gives this grey the text's colour, so it follows a switch of theme."""
+    return "#70747B"

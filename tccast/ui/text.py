@@ -8,10 +8,16 @@ from typing import Literal
 
 import streamlit as st
 
+from tccast.core.errors import InputError
+from tccast.core.remedies import worded
 from tccast.evaluation.metrics import METRICS
 from tccast.report.plots.style import line
 
 Kind = Literal["info", "success", "warning", "error"]
+
+
+def of(error: Exception) -> str:
+    return error.worded("screen") if isinstance(error, InputError) else str(error)
 
 
 def heading(title: str, subtitle: str = "") -> None:
@@ -32,7 +38,9 @@ def notice(words: str, kind: Kind = "info") -> None:
 
 
 def points(items: Iterable[str]) -> None:
-    st.html(f'<ul class="points">{"".join(f"<li>{escape(item)}</li>" for item in items)}</ul>')
+    """Notes, whose options are named as their controls are."""
+    lines = "".join(f"<li>{escape(worded(item, 'screen'))}</li>" for item in items)
+    st.html(f'<ul class="points">{lines}</ul>')
 
 
 def literal(words: str) -> str:
@@ -72,9 +80,14 @@ class Line:
     model: str = ""
     detail: str = ""
     look: Literal["", "best", "quiet"] = ""
+    plotted: bool | None = None  # None if a click does nothing
 
 
 def table(columns: Sequence[Column], lines: Iterable[Line], height: int | None = None) -> None:
+    st.html(table_html(columns, lines, height))
+
+
+def table_html(columns: Sequence[Column], lines: Iterable[Line], height: int | None = None) -> str:
     classes = [' class="figure"' if column.figure else "" for column in columns]
     hints = [f' title="{escape(column.explanation)}"' if column.explanation else "" for column in columns]
     head = "".join(
@@ -82,7 +95,7 @@ def table(columns: Sequence[Column], lines: Iterable[Line], height: int | None =
     )
     body = "".join(_row(row, classes) for row in lines)
     limit = f' style="max-height:{height}px"' if height else ""
-    st.html(f'<div class="scroll"{limit}><table class="plain"><thead><tr>{head}</tr></thead>{body}</table></div>')
+    return f'<div class="scroll"{limit}><table class="plain"><thead><tr>{head}</tr></thead>{body}</table></div>'
 
 
 def _bar(bar: Bar) -> str:
@@ -100,7 +113,7 @@ def _row(row: Line, classes: list[str]) -> str:
     # A short row's last cell takes up the rest.
     spans = [""] * (len(cells) - 1) + [f' colspan="{len(classes) - len(cells) + 1}"']
     joined = "".join(f"<td{kind}{span}>{cell}</td>" for cell, kind, span in zip(cells, classes, spans, strict=False))
-    if not row.detail:
-        return f'<tr class="{row.look}">{joined}</tr>'
-    under = f'<tr class="{row.look} detail"><td colspan="{len(classes)}">{escape(row.detail)}</td></tr>'
-    return f'<tr class="{row.look} joined">{joined}</tr>{under}'
+    under = f'<tr class="detail"><td colspan="{len(classes)}">{escape(row.detail)}</td></tr>' if row.detail else ""
+    click = f' data-model="{escape(row.model)}" tabindex="0"' if row.plotted is not None else ""
+    looks = f"{row.look} plotted" if row.plotted else row.look
+    return f'<tbody class="{looks}"{click}><tr class="{"joined" if under else ""}">{joined}</tr>{under}</tbody>'

@@ -47,7 +47,7 @@ def with_likely_winners(recipe: Recipe, dataset: Dataset, task: Task, choices: l
     trees = "lightgbm_covariates" if dataset.covariates else "lightgbm"
     pretrained = next(([name] for name in ("chronos2", "chronos") if fits(name)), [])
     members = [*filter(fits, ["linear", "sarima"]), trees, *pretrained]
-    names = [BASELINE, "theta", *members]
+    names = [BASELINE, *filter(fits, ["theta"]), *members]
     if task.season > 1:
         names.append("naive")
     training = sampled(dataset.select(task.targets).values[:, : task.first_origin])

@@ -63,6 +63,11 @@ class Future:
             known = [replace(c, values=carry_forward(carry_forward(c.values, self.task.season))) for c in known]
         return plan_table(replace(dataset, covariates=tuple(known)).select(self.task.targets), self.task.horizon)
 
+    def filled(self, plan: Plan) -> pd.DataFrame:
+        """The template with a plan's values in it."""
+        planned = self._read_by_model(self._with_plan(plan))
+        return plan_table(planned.select(self.task.targets), self.task.horizon)
+
     def suite(self, plans: Mapping[str, Plan], force: bool = False) -> Suite:
         datasets = {label: self._planned(plan) for label, plan in plans.items()}
         doubts = [doubt for dataset in datasets.values() for doubt in far_values(self._read_by_model(dataset))]
@@ -114,6 +119,12 @@ class Future:
         return replace(planned, covariates=tuple(c.resized(end) for c in planned.covariates if c.name in names))
 
     def _planned(self, plan: Plan) -> Dataset:
+        dataset = self._with_plan(plan)
+        if self.known:
+            self._refuse_gaps(self._read_by_model(dataset).select(self.task.targets))
+        return dataset
+
+    def _with_plan(self, plan: Plan) -> Dataset:
         dataset = self.results.dataset
         if plan is not None and not self.known:
             raise InputError(
@@ -123,8 +134,6 @@ class Future:
             )
         if plan is not None:
             dataset = apply_plan(dataset, real_path(plan) if isinstance(plan, Path | str) else plan, self.task)
-        if self.known:
-            self._refuse_gaps(self._read_by_model(dataset).select(self.task.targets))
         return dataset
 
     def _refuse_gaps(self, read: Dataset) -> None:

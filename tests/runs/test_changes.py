@@ -14,7 +14,7 @@ from streamlit.testing.v1 import AppTest
 import tccast
 from tccast.data.options import ReadOptions
 from tccast.results.recipe import Recipe
-from tccast.runs.store.datasets import save_upload
+from tccast.runs.store.uploads import Upload
 from tccast.runs.store.workspace import PACKAGE
 from tccast.workflows.comparing import propose
 from tccast.workflows.forecasting import Future
@@ -136,11 +136,10 @@ def stored(workspace):
 def test_the_last_run_on_a_data_set_takes_all_that_was_made_from_it_and_nothing_else(workspace):
     other = tccast.compare(DATA, "naive")
     other.forecast()
-    save_upload(b"day,y\n1,2\n2,3\n3,5\n")  # another visitor's
     before = stored(workspace)
     sales = pd.DataFrame({"ds": pd.date_range("2024-01-01", periods=200), "promo": np.arange(200) % 5 // 4})
-    upload = save_upload(sales.assign(y=seasonal_values(1, 200)[0]).to_csv(index=False).encode())
-    dataset = read_file(upload, ReadOptions(known=("promo",)), "sales.csv").dataset
+    upload = Upload.of_file(sales.assign(y=seasonal_values(1, 200)[0]).to_csv(index=False).encode(), "sales.csv")
+    dataset = read_file(upload.path, ReadOptions(known=("promo",)), "sales.csv").dataset
     first, last = (tccast.compare(dataset, name, horizon=7) for name in ("naive", "lightgbm_covariates"))
     plan = Future(last.results(), "lightgbm_covariates").template(suggest=True)
     last.forecast("lightgbm_covariates", plan.to_csv(index=False).encode())
@@ -149,6 +148,8 @@ def test_the_last_run_on_a_data_set_takes_all_that_was_made_from_it_and_nothing_
     first.delete()
     assert stored(workspace) == everything | {"runs": everything["runs"] - 1}
     last.delete()
+    assert [one.title for one in Upload.all()] == ["sales.csv"]  # it stays listed until it is deleted itself
+    upload.delete()
     assert stored(workspace) == before
     assert Future(other.results()).suite({"forecast": None}).standing().status == "done"
 

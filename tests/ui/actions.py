@@ -17,10 +17,29 @@ def settled(page):
     expect(page.locator('[data-test-script-state="notRunning"]')).to_be_visible()
 
 
+def reload(page):
+    """Once the page has taken in the last step."""
+    page.wait_for_timeout(300)
+    settled(page)
+    page.reload()
+    expect(page.get_by_role("heading").first).to_be_visible()
+    settled(page)
+
+
+def go_to(page, name):
+    page.get_by_role("link", name=name, exact=True).first.click()
+    expect(page).to_have_title(f"{name} · tccast")
+    settled(page)
+
+
+def pill(page, title):
+    return page.get_by_test_id("stButtonGroup").get_by_role("button", name=title, exact=True)
+
+
 def upload(page, path):
     page.goto("/")
     page.locator("input[type=file]").set_input_files(path)
-    expect(page).to_have_url(re.compile(r"/Data\?data="))
+    expect(page).to_have_url(re.compile(r"/Data\?draft="))
 
 
 def enter(page, label, value):
@@ -34,9 +53,13 @@ def keep_only(page, *titles):
     """Switch models on and off, starting from the default choice."""
     expect(page.get_by_text("models, roughly")).to_be_visible()
     settled(page)
-    chosen = page.get_by_test_id("stButtonGroup").locator('[aria-pressed="true"]').all_inner_texts()
+    chosen = [
+        title.strip()
+        for title in page.get_by_test_id("stButtonGroup").locator('[aria-pressed="true"]').all_inner_texts()
+    ]
     for title in set(chosen) ^ set(titles):
-        page.get_by_test_id("stButtonGroup").get_by_text(title, exact=True).first.click()
+        pill(page, title).click()
+        expect(pill(page, title)).to_have_attribute("aria-pressed", str(title not in chosen).lower())
     expect(page.get_by_text(f"{len(titles) + 1} models, roughly")).to_be_visible()
 
 

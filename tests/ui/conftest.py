@@ -12,7 +12,7 @@ import tccast
 from tccast.runs.jobs.runner import Runner
 from tests.builders import until
 
-PATIENCE_MS = 240_000
+PATIENCE_MS = 120_000
 
 
 class Server:

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 import tccast
 from tests.builders import seasonal_values
-from tests.ui.actions import button, chart, comparison, enter, keep_only, open_tab, pick, settled, upload
+from tests.ui.actions import button, chart, comparison, enter, keep_only, open_tab, pick, reload, settled, upload
 
 HOSTILE = "<img src=x onerror=alert(1)> **bold** [link](x)"
 
@@ -22,8 +22,9 @@ def test_an_ambiguous_file_asks_one_question_and_a_guess_can_be_corrected(page, 
     rows = [f"2024-{month:02}-01;{month}.250;{month % 3}" for month in range(1, 13)]
     (tmp_path / "export.csv").write_text("\n".join(["month;revenue;returns", *rows, "2024-12-01;5.250;1"]))
     upload(page, tmp_path / "export.csv")
-    for answer in ("Decimal: comma", "Duplicates: sum"):
+    for answer in ("Decimal mark: comma", "Rows on the same step: sum"):
         button(page, answer).click()
+        reload(page)
     expect(page.get_by_text("2 series · monthly · 12 steps")).to_be_visible()
     page.get_by_role("button", name="Remove returns").click()
     expect(page.get_by_text("Covariates, past only: returns")).to_be_visible()
@@ -33,7 +34,7 @@ def test_names_stay_text_from_the_upload_to_the_report(page, tmp_path):
     frame = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=200), HOSTILE: seasonal_values(1, 200)[0]})
     frame.to_csv(tmp_path / "names.csv", index=False)
     upload(page, tmp_path / "names.csv")
-    expect(chart(page, "series").locator(".ytitle")).to_have_text(HOSTILE)
+    expect(chart(page, "split").locator(".ytitle")).to_have_text(HOSTILE)
     button(page, "Choose models").click()
     keep_only(page, "Linear")
     button(page, "Start").click()
@@ -57,17 +58,24 @@ def test_the_advice_and_the_sweep_fill_in_the_form(page):
     page.get_by_text("Will deep learning pay here? Probably not.").click()
     button(page, "Use the proposed models").click()
     expect(page.get_by_text("6 models, roughly")).to_be_visible()
+    reload(page)
     page.get_by_test_id("stButtonGroup").get_by_text("LSTM").click()
     page.get_by_text("Choose the lookback by a sweep").click()
     button(page, "Run the sweep").click()
     best = button(page, "Use lookback").inner_text().split()[-1]
     button(page, "Use lookback").click()
+    reload(page)
     expect(page.get_by_role("spinbutton", name="Lookback")).to_have_value(best)
 
 
 def test_every_tab_of_a_result_draws_and_two_plans_are_compared(page, run, tmp_path):
     page.goto(f"/Results?run={run.id}")
-    tabs = {"Where the error is": "Error by origin", "Cost": "against memory", "Explanations": "What moves"}
+    tabs = {
+        "Where the error is": "Error by origin",
+        "Residuals": "Their distribution",
+        "Cost": "against memory",
+        "Explanations": "What moves",
+    }
     for tab, words in {
         **tabs,
         "Training": "validation loss",
@@ -82,7 +90,7 @@ def test_every_tab_of_a_result_draws_and_two_plans_are_compared(page, run, tmp_p
     page.get_by_text("Compare two plans").click()
     open_tab(page, "Plan B")
     page.locator('[class*="Plan-B-file"] input[type=file]').set_input_files(tmp_path / "b.csv")
-    expect(page.get_by_text("The plan is read from b.csv")).to_be_visible()
+    expect(page.get_by_text("The plan was read from b.csv")).to_be_visible()
     settled(page)
     page.locator('[class*="st-key-future-start"] button').click()
     expect(page.get_by_text(re.compile(r"B less A: [1-9]\d\d"))).to_be_visible()
@@ -193,7 +201,7 @@ def test_a_setting_and_a_second_copy_reach_the_run_after_their_form_is_folded(pa
     pick(page, page.get_by_role("combobox", name="Run twice"), "Linear (2)")
     page.keyboard.press("Escape")
     expect(page.get_by_text("3 models, roughly")).to_be_visible()
-    page.get_by_text("Model settings").click()
+    reload(page)
     page.get_by_role("link", name="History").click()
     expect(page.get_by_role("heading", name="History")).to_be_visible()
     page.get_by_role("link", name="Models", exact=True).click()

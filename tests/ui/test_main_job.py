@@ -130,7 +130,7 @@ def test_the_server_listens_on_loopback_only(server):
 
 def test_ten_tabs_and_the_command_line_start_runs_at_once(page):
     tabs = [page, *(page.context.new_page() for _ in range(9))]
-    seed = tccast.compare("pharmacy", "naive", seed=7, name="At once")
+    seed = tccast.compare("pharmacy", "naive", seed=7, origins=5, step=9, lookback=30)
     for tab in tabs:
         tab.goto(f"/Models?repeat={seed.id}")
     for tab in tabs:
@@ -138,12 +138,13 @@ def test_ten_tabs_and_the_command_line_start_runs_at_once(page):
     for tab in tabs[::2]:
         enter(tab, "Horizon", "9")
         expect(tab.get_by_text("horizon 9 days")).to_be_visible()
-    command = [sys.executable, "-m", "tccast", "compare", "pharmacy", "--models=naive", "--horizon=9", "--name=At once"]
+    command = [sys.executable, "-m", "tccast", "compare", "pharmacy", "--models=naive", "--horizon=9"]
+    command += ["--origins=5", "--lookback=30", "--seed=7"]
     with subprocess.Popen(command) as shell:
         for tab in tabs:
             button(tab, "Start").dispatch_event("click")
         for tab in tabs:
             expect(tab.get_by_role("status").filter(has_text="seasonal naive")).to_be_visible()
-    runs = [run for run in tccast.Run.all() if run.results().spec.title == "At once"]
+    runs = [run for run in tccast.Run.all() if run.results().spec.options.seed == 7]
     assert (shell.returncode, len(runs), {run.status for run in runs}) == (0, 12, {"done"})
     assert len({run.table()["seconds"]["naive"] for run in runs}) == 2

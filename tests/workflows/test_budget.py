@@ -70,7 +70,9 @@ def test_the_default_models_follow_the_data():
 
 
 def test_a_large_panel_does_without_members_that_would_take_minutes():
-    entries = default_models(dataset_of(seasonal_values(12_000, 300)))
+    spec = propose(Recipe(), dataset_of(seasonal_values(12_000, 300))).spec
+    entries = {entry.name: entry for entry in spec.entries}
+    assert spec.task.origin_count <= 12 and spec.task.fits == 1
     assert entries["auto"].members == ("linear", "lightgbm")
     assert not {"chronos", "chronos2", "sarima"} & set(entries)
 

@@ -36,6 +36,9 @@ class Theta(SeriesModel):
     def fewest_values(self, positions: int) -> int:
         return THETA_VALUES
 
+    def estimate_seconds(self, history: History, context: Context) -> float:
+        return 0.1 + 1e-6 * len(history.targets) * history.steps
+
     def estimate(self, history: History, context: Context) -> Forecaster:
         return ThetaForecaster(history, context, self.theta, self.short_seasons)
 

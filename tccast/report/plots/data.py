@@ -22,7 +22,6 @@ from tccast.report.plots.style import (
     tint,
 )
 
-MOST_GAPS = 500
 MOST_MARKS = 1_000  # in one lane
 _LANE_COLOURS = {"gap": RED, "closure": GREY, "holiday": GREEN}
 _EVENT_COLOURS = (BLUE, ORANGE, VIOLET, PINK, SKY, OLIVE)
@@ -30,10 +29,8 @@ _YEAR_COLOURS = (BLUE, ORANGE, GREEN, PINK, SKY, VIOLET, GREY)
 MOST_EVENTS, MOST_YEARS = len(_EVENT_COLOURS), len(_YEAR_COLOURS) + 1
 
 
-def split_plot(
-    dataset: Dataset, series: str, task: Task | None, ink: str, height: int, gaps: pd.DataFrame | None = None
-) -> go.Figure:
-    """The whole series, with the blocks that it is split into and a mark under each gap."""
+def split_plot(dataset: Dataset, series: str, task: Task | None, ink: str, height: int) -> go.Figure:
+    """The whole series, with the blocks that it is split into."""
     values, stamps = dataset.values[dataset.series.index(series)], dataset.grid.local_stamps(dataset.steps)
     shown, figure, shapes = thin(values), go.Figure(), []
     figure.add_scatter(x=stamps[shown], y=values[shown], name="", line={"color": ink, "width": 1}, showlegend=False)
@@ -41,17 +38,6 @@ def split_plot(
         edges = [0, task.validation_start, task.first_origin, task.origins[-1] + task.horizon - 1]
         for index, (name, colour) in enumerate({"training": BLUE, "validation": ORANGE, "test": GREEN}.items()):
             shapes.append(block(name, stamps[edges[index]], stamps[edges[index + 1]], colour))
-    if gaps is not None and not gaps.empty:
-        longest = gaps.nlargest(MOST_GAPS, "steps")
-        figure.add_scatter(
-            x=stamps[dataset.stamps.get_indexer(longest["start"])],
-            y=[pd.Series(values).min()] * len(longest),
-            name="gap" if len(gaps) <= MOST_GAPS else f"the {MOST_GAPS} longest gaps",
-            mode="markers",
-            marker={"color": RED, "symbol": "triangle-up", "size": 8},
-            customdata=longest["steps"],
-            hovertemplate="%{customdata} steps",
-        )
     unit = label(dataset.about.unit or series)
     return styled(figure, height, shapes=shapes, showlegend=True, yaxis_title=unit, hovermode="closest")
 
@@ -66,11 +52,6 @@ def profile_plot(cycle: str, profile: pd.DataFrame, unit: str) -> go.Figure:
     )
     figure.add_scatter(x=points, y=profile["mean"], name="mean", mode="lines", line={"color": BLUE, "width": 2.5})
     return styled(figure, 260, showlegend=False, xaxis_title=cycle, yaxis_title=label(unit))
-
-
-def autocorrelation_plot(correlation: pd.Series, unit: str) -> go.Figure:
-    figure = go.Figure(go.Bar(x=correlation.index, y=correlation, name="", marker_color=BLUE))
-    return styled(figure, 220, xaxis_title=f"Lag in {unit}", yaxis_title="autocorrelation")
 
 
 def marks_plot(series: pd.Series, marks: pd.DataFrame, unit: str, ink: str) -> go.Figure:

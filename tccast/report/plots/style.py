@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 
 # After Okabe and Ito, and Tol: told apart with any common colour blindness, on white and on near-black.
 BLUE, SKY, GREEN, ORANGE, RED = "#1F78C8", "#56B4E9", "#009E73", "#E69F00", "#D55E00"
-PINK, VIOLET, OLIVE, GREY = "#CC79A7", "#8A63D2", "#999933", "#8C8C8C"
+PINK, MAGENTA, VIOLET, OLIVE, GREY = "#CC79A7", "#EE3377", "#8A63D2", "#999933", "#8C8C8C"
 FAINT = "rgba(128,128,128,0.18)"
 
 # There are more models than safe colours, so relatives share a colour and differ in their dashes.
@@ -30,7 +30,7 @@ _LINES = {
     "patchtst": (PINK, "dot"),
     "temporal_transformer": (ORANGE, "dash"),
     "tft": (PINK, "dash"),
-    "auto": (RED, "longdashdot"),
+    "auto": (MAGENTA, "solid"),
     "informer": (BLUE, "solid"),
     "informer_plus": (ORANGE, "solid"),
     "tcct_1": (RED, "dot"),

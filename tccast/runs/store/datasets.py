@@ -1,9 +1,5 @@
-"""Data sets and uploads, saved under their content hash."""
+"""Data sets, saved under their content hash."""
 
-import hashlib
-import os
-import re
-from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -11,7 +7,6 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from tccast.core.dataset import About, Covariate, Dataset, Role
-from tccast.core.errors import InputError
 from tccast.core.grid import Grid
 from tccast.runs.store import archive, workspace
 
@@ -34,12 +29,16 @@ def save_dataset(dataset: Dataset) -> None:
     try:
         read_dataset(path)
     except archive.Damaged:
-        covariates = tuple((c.name, c.role, c.categories) for c in dataset.covariates)
-        header = _Header(
-            series=dataset.series, grid=dataset.grid, country=dataset.country, covariates=covariates, keys=dataset.keys
-        )
-        arrays = {f"covariate{index}": covariate.values for index, covariate in enumerate(dataset.covariates)}
-        archive.write(path, header, {"values": dataset.values, "true_mean": dataset.true_mean, **arrays})
+        write_dataset(path, dataset)
+
+
+def write_dataset(path: Path, dataset: Dataset) -> None:
+    covariates = tuple((c.name, c.role, c.categories) for c in dataset.covariates)
+    header = _Header(
+        series=dataset.series, grid=dataset.grid, country=dataset.country, covariates=covariates, keys=dataset.keys
+    )
+    arrays = {f"covariate{index}": covariate.values for index, covariate in enumerate(dataset.covariates)}
+    archive.write(path, header, {"values": dataset.values, "true_mean": dataset.true_mean, **arrays})
 
 
 def load_dataset(fingerprint: str, about: About) -> Dataset:
@@ -65,21 +64,3 @@ def read_dataset(path: Path) -> Dataset:
     )
     values, true_mean = arrays["values"], arrays.get("true_mean")
     return Dataset(header.series, values, header.grid, covariates, header.country, true_mean, keys=header.keys)
-
-
-def save_upload(content: bytes) -> Path:
-    """The upload's own name never reaches the path."""
-    path = workspace.folder("uploads") / hashlib.sha256(content).hexdigest()[:20]
-    with workspace.atomic(path) as draft:  # even if it is there, as that copy may be damaged
-        draft.write_bytes(content)
-    return path
-
-
-def upload_path(content_hash: str) -> Path:
-    """The hash may come from a URL, so it must not be able to name any other file."""
-    path = workspace.folder("uploads") / content_hash
-    if not re.fullmatch(r"[0-9a-f]{20}", content_hash) or not path.exists():
-        raise InputError("That upload is not in this workspace. Upload the file again, or choose a built-in data set.")
-    with suppress(OSError):
-        os.utime(path)  # its age counts from its last use
-    return path

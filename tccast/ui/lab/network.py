@@ -10,7 +10,7 @@ from tccast.models.catalogue import find
 from tccast.models.tcct import Tcct
 from tccast.models.tcct.presets import PRESETS
 from tccast.report.wording import metric_value
-from tccast.ui import choice, shell, text
+from tccast.ui import draft, shell, text
 from tccast.ui.forms import control
 from tccast.ui.job_panel import suite_controls
 
@@ -70,7 +70,7 @@ def attention() -> None:
     with side:
         preset, switches = _switches()
     with main:
-        dataset = choice.dataset_of(choice.current())
+        dataset = draft.dataset_of(draft.current().recipe)
         text.aside(f"Trains this network at quick effort on {dataset.about.title}, the data chosen on the Data page.")
         suite = attention_suite(dataset, preset, switches)
         results = suite_controls(suite, "attention", "Train it")

@@ -9,8 +9,8 @@ from tccast.data.builtin import BUILT_IN
 from tccast.lab.curve_figures import study_plot
 from tccast.lab.studies import EXPERIMENTS, Study
 from tccast.models.catalogue import find
-from tccast.ui import choice, shell, text
-from tccast.ui.choice import DataChoice
+from tccast.results.recipe import Recipe
+from tccast.ui import draft, shell, text
 from tccast.ui.forms import control
 from tccast.ui.job_panel import suite_controls
 
@@ -18,9 +18,9 @@ _LOOKS: dict[str, text.Kind] = {"supports": "success", "contradicts": "error", "
 
 
 def show() -> None:
-    own = choice.current()
+    own = draft.current().recipe
     sources = {key: entry.title for key, entry in BUILT_IN.items() if entry.paper_split}
-    sources["own"] = f"From the Data page: {own.title or own.source}"
+    sources["own"] = f"From the Data page: {draft.title(own.source)}"
     with st.container(horizontal=True, vertical_alignment="bottom"):
         titles = {key: experiment.title for key, experiment in EXPERIMENTS.items()}
         name = shell.bookmarked("Experiment", titles, "study", "One of the paper's five.")
@@ -32,7 +32,7 @@ def show() -> None:
         with st.popover("Grid", icon=":material/tune:"):
             for key in ("horizons", "lookbacks"):
                 given[key] = control(StudyOptions, key, (), f"study.{key}", hint="the study's own")
-    dataset = choice.dataset_of(own if source == "own" else DataChoice(source=source))
+    dataset = draft.dataset_of(own if source == "own" else Recipe(source=source))
     study = Study(name, dataset, pick(StudyOptions, given))
     text.aside(
         f"{study.experiment.summary} {counted(len(study.cases), 'case')}, "

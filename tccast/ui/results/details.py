@@ -15,8 +15,8 @@ from tccast.results.results import Results
 from tccast.runs.run_job import RunJob
 from tccast.teaching import examples
 from tccast.teaching.advice import hindsight
-from tccast.ui import shell, text
-from tccast.ui.results import export, future, scorecard
+from tccast.ui import looking, shell, text
+from tccast.ui.results import export, forecast_panel, future, scorecard
 
 
 @st.fragment  # changing the tab leaves the three panels alone
@@ -25,7 +25,12 @@ def show(run: RunJob, results: Results) -> None:
     if results.ranking.places and len(results.dataset.series) > 1:
         sections |= {"Each series": scorecard.show}
     if results.ranking.places:
-        sections |= {"Where the error is": _errors, "Cost": _costs, "Explanations": _explanations}
+        sections |= {
+            "Where the error is": _errors,
+            "Residuals": _residuals,
+            "Cost": _costs,
+            "Explanations": _explanations,
+        }
     sections |= {"Training": _training}
     if results.ranked and not results.active:
         sections |= {"Forecast the future": future.show, "Export": partial(export.show, run)}
@@ -33,16 +38,23 @@ def show(run: RunJob, results: Results) -> None:
 
 
 def _errors(results: Results) -> None:
-    models, series = selection(results)
+    series = forecast_panel.series(results)
+    models = list(dict.fromkeys([*forecast_panel.models(results), *figures.leading_models(results)]))
     with st.container(horizontal=True, vertical_alignment="center"):
-        whole = len(results.task.targets) > 1 and st.toggle("All series together", key=f"{results.id}.whole")
-        text.aside("The models and the series are those chosen in the forecast panel.")
+        whole = len(results.task.targets) > 1 and st.toggle("All series together", key="together", bind="query-params")
+        text.aside("The leading models, those that you added to the plot, and the series chosen above it.")
     shell.charts(figures.error_figures(results, models, None if whole else series), "errors")
-    row = results.row(models[0])
+
+
+def _residuals(results: Results) -> None:
+    titles, series = {row.entry.name: row.entry.title for row in results.ranked}, forecast_panel.series(results)
+    first = list(titles).index(results.chosen(None).entry.name)
+    row = results.row(st.selectbox("Residuals of", titles, first, titles.__getitem__, width=280))
     over_time, spread = residual_plots(
         residuals(results, row, series), row.entry.name, results.spec.about.unit or series
     )
     shell.charts({f"Residuals of {row.entry.title} on {series}": over_time, "Their distribution": spread}, "residuals")
+    looking.model_pictures(results, row.entry.name, series)
 
 
 def _costs(results: Results) -> None:
@@ -55,15 +67,6 @@ def _explanations(results: Results) -> None:
         shell.charts(found, "explanations")
     else:
         text.aside("LightGBM, Prophet, TFT and the ensemble explain themselves. Add one of them to see it here.")
-
-
-def selection(results: Results) -> tuple[list[str], str]:
-    """The finished models and the series that the visitor is looking at."""
-    finished = [row.entry.name for row in results.ranked]
-    chosen = [name for name in st.session_state.get(f"{results.id}.models", []) if name in finished]
-    return chosen or figures.leading_models(results), st.session_state.get(
-        f"{results.id}.series", results.task.targets[0]
-    )
 
 
 def module(results: Results) -> None:
@@ -83,7 +86,7 @@ def module(results: Results) -> None:
 def _scores(results: Results) -> None:
     columns = [text.Column("Model", figure=False), *map(text.metric_column, METRICS)]
     columns += [text.Column("Fit", "With the fit that calibrates the band."), text.Column("Forecast")]
-    columns += [text.Column("Memory"), text.Column("Saw", "What the model was shown.", figure=False)]
+    columns += [text.Column("Memory"), text.Column("Inputs", "What the model was shown.", figure=False)]
     lines = []
     for row in results.ranked:
         header = row.results[0].header

@@ -1,27 +1,24 @@
 """The page on which a run is watched and read."""
 
 from contextlib import suppress
+from functools import partial
 
 import streamlit as st
 
 from tccast.core.errors import InputError
 from tccast.core.status import ACTIVE
-from tccast.evaluation.protocols import kept_origins
 from tccast.models.catalogue import catalogue
-from tccast.report.figures import forecast_figure
 from tccast.report.plots.forecasts import loss_plot
 from tccast.report.sentences import judge
 from tccast.report.wording import describe_run, progress_words
 from tccast.results.results import Results
 from tccast.runs.run_job import RunJob
 from tccast.ui import shell, text
-from tccast.ui.results import curves_panel, details
-from tccast.ui.results.table import comparison_table
+from tccast.ui.results import curves_panel, details, forecast_panel
+from tccast.ui.results.table import clickable_table
 from tccast.ui.watching import starter, watch
 from tccast.workflows.comparing import add_models
 from tccast.workflows.refining import propose_refining, refining_recipe
-
-PANEL_HEIGHT = 450
 
 
 def show() -> None:
@@ -29,7 +26,7 @@ def show() -> None:
     if run is None:
         text.heading("No run yet")
         text.notice("Choose models and press Start, or try an example on the home page. The results appear here.")
-        st.page_link(shell.PAGES["Models"], label="Choose models", icon=":material/arrow_forward:")
+        shell.link("Models", "Choose models", ":material/arrow_forward:")
         return
     results = run.results()
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -42,35 +39,37 @@ def show() -> None:
             _conclusion(results)
         if results.spec.example == "module":
             details.module(results)
-    forecast, table, costs = st.columns([34, 43, 23], gap="medium")
+    forecast, table, costs = st.container(key="panels").columns([34, 44, 22], gap="medium")
     with forecast:
-        _forecast(results)
-    with table, st.container(key="comparison"):
+        forecast_panel.show(results)
+    with table, st.container(key="comparison", gap="xsmall"):
         text.section("Comparison")
-        comparison_table(results)
+        clickable_table(results, forecast_panel.models(results), partial(forecast_panel.toggle, results))
     with costs:
         curves_panel.show()
     details.show(run, results)
 
 
 def _chosen_run() -> RunJob | None:
-    """The URL's run, else this visitor's last, else the newest."""
+    """The URL's run, or else the newest."""
     if run_id := st.query_params.get("run"):
-        run = RunJob.open(run_id)
-    else:
-        runs = RunJob.all()
-        if not runs:
-            return None
-        run = next((run for run in runs if run.id == st.session_state.get("run")), runs[0])
-        st.query_params["run"] = run.id
-    st.session_state["run"] = run.id
-    return run
+        with suppress(InputError):
+            return RunJob.open(run_id)
+        del st.query_params["run"]
+        shell.say("The run that this address named is not in the workspace. It may have been deleted.")
+    if runs := RunJob.all():
+        st.query_params["run"] = runs[0].id
+    return next(iter(runs), None)
 
 
 def _actions(run: RunJob, results: Results) -> None:
     if results.active:
         if running := results.running:
-            st.button("Skip this model", on_click=run.skip, args=(running.entry.name,), help="The other models go on.")
+            st.button(
+                "Skip this model",
+                on_click=shell.action(partial(run.skip, running.entry.name)),
+                help="The other models go on.",
+            )
         st.button("Cancel", on_click=run.cancel, icon=":material/stop:", help="Ends the run. Finished rows stay.")
         return
     if not all(row.done for row in results.rows):
@@ -129,45 +128,3 @@ def _conclusion(results: Results) -> None:
         text.notice(verdict.text)
         if verdict.cautions:
             text.aside(" ".join(verdict.cautions))
-
-
-def _forecast(results: Results) -> None:
-    task, grid = results.task, results.dataset.grid
-    stamps = [grid.written(value) for value in results.dataset.stamps[kept_origins(task) - 1]]
-    finished = {row.entry.name: row.entry.title for row in results.ranked}
-    with st.container(key="forecast_title", horizontal=True, vertical_alignment="center"):
-        text.section("Forecast")
-        with st.popover("Series, origin, models", icon=":material/tune:", type="tertiary"):
-            st.selectbox(
-                "Series",
-                task.targets,
-                help="One of the scored series.",
-                key=f"{results.id}.series",
-                persist_state="session",
-            )
-            origin = len(stamps) - 1
-            if len(stamps) > 1:
-                origin = st.select_slider(
-                    "Origin",
-                    range(len(stamps)),
-                    origin,
-                    stamps.__getitem__,
-                    key=f"{results.id}.origin",
-                    help="The last step that the models had seen.",
-                    persist_state="session",
-                )
-            st.multiselect(
-                "Models",
-                [row.entry.name for row in results.rows],
-                format_func=lambda name: results.row(name).entry.title,
-                placeholder="The leading models and the baseline",
-                help="The band is that of the first one.",
-                key=f"{results.id}.models",
-                persist_state="session",
-                width=420,
-            )
-    shown, series = details.selection(results)
-    figure = forecast_figure(results, series, origin, shown, shell.ink())
-    shell.chart(figure.update_layout(height=PANEL_HEIGHT - 20), "forecast")
-    band = f" Band: {finished[shown[0]]}." if shown else " Forecasts appear as models finish."
-    text.aside(f"{series}, from {stamps[origin]}.{band}")

@@ -38,7 +38,7 @@ def show(results: Results) -> None:
     def choose() -> None:
         for name in card["series"].iloc[st.session_state[key].selection.rows]:
             if name in results.task.targets:
-                st.session_state[f"{results.id}.series"] = name
+                st.session_state["series"] = name
                 st.session_state["redraw"] = True
 
     st.dataframe(

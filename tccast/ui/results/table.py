@@ -1,6 +1,10 @@
 """The comparison table, with a picture of each model's gap to the best."""
 
 import math
+from collections.abc import Callable, Collection
+from typing import Literal
+
+import streamlit as st
 
 from tccast.evaluation.metrics import METRICS
 from tccast.report.wording import chance_words, duration, gap_words, megabytes, metric_value, number
@@ -19,21 +23,45 @@ _COLUMNS = (
     text.Column("Time", "Seconds to fit, calibrate the band and forecast, without imports."),
     text.Column("Memory", "The most main memory that the model added to its process."),
 )
+_CLICKS = """export default function ({data, parentElement, setTriggerValue}) {
+    const box = parentElement.querySelector("div");
+    box.innerHTML = data.table;
+    for (const row of box.querySelectorAll("[data-model]")) {
+        row.onclick = () => setTriggerValue("model", row.dataset.model);
+        row.onkeydown = event => event.key === "Enter" && row.click();
+    }
+}"""
 
 
 def comparison_table(results: Results) -> None:
+    st.html(_html(results, None))
+
+
+def clickable_table(results: Results, plotted: Collection[str], on_click: Callable[[str], None]) -> None:
+    """`on_click` is given the model of the row."""
+    table = st.components.v2.component("comparison", html="<div></div>", js=_CLICKS, isolate_styles=False)
+    table(
+        key="rows",
+        data={"table": _html(results, plotted)},
+        on_model_change=lambda: on_click(st.session_state["rows"].model),
+    )
+    name, meaning = METRICS[results.metric]
+    text.aside(f"{name}: {meaning} Lower is better.")
+
+
+def _html(results: Results, plotted: Collection[str] | None) -> str:
     first = [
         text.Column("Model", "Under each name: what the model was shown.", figure=False),
         text.metric_column(results.metric),
     ]
-    lines = [_line(results, row) for row in results.ordered]
+    lines = [_line(results, row, plotted) for row in results.ordered]
     if results.metric == "mae" and (floor := results.noise_floor()):
         cells = ["Best possible", number(floor, 4), ""]
         lines.append(text.Line(cells, detail="the simulation's true mean", look="quiet"))
-    text.table([*first, *_COLUMNS], lines, HEIGHT)
+    return text.table_html([*first, *_COLUMNS], lines, HEIGHT)
 
 
-def _line(results: Results, row: Row) -> text.Line:
+def _line(results: Results, row: Row, plotted: Collection[str] | None) -> text.Line:
     entry, place = row.entry, results.ranking.places.get(row.entry.name)
     if not row.done:
         status = f"{row.status}: see the notes below" if row.status in ("skipped", "failed") else row.status
@@ -46,7 +74,8 @@ def _line(results: Results, row: Row) -> text.Line:
     ]
     cells += [*(metric_value(name, row.metric(name)) for name in ("bias", "coverage_80"))]
     cells += [duration(row.seconds), megabytes(row.peak_mb)]
-    return text.Line(cells, entry.name, entry.saw, "best" if row is results.ranking.recommended else "")
+    look: Literal["", "best"] = "best" if row is results.ranking.recommended else ""
+    return text.Line(cells, entry.name, entry.saw, look, None if plotted is None else entry.name in plotted)
 
 
 def _gap_bar(place: Place | None) -> text.Bar | str:

@@ -1,23 +1,12 @@
 import numpy as np
-import pandas as pd
-import pytest
 
 from tccast.core.dataset import Covariate
-from tccast.data.findings import autocorrelation, findings, gaps, seasonal_profiles
+from tccast.data.findings import findings
 from tests.builders import dataset_of
 
 
 def noise(seed, steps=400):
     return np.random.default_rng(seed).normal(size=(1, steps))
-
-
-def test_gaps_profiles_and_autocorrelation_agree_with_the_obvious_sums():
-    dataset = dataset_of([np.nan, 1, np.nan, np.nan, 2, 3, np.nan])
-    assert gaps(dataset).to_numpy().tolist() == [[pd.Timestamp("2020-01-03"), pd.Timestamp("2020-01-04"), 2]]
-    weekly = dataset_of(np.arange(70) % 7)
-    assert seasonal_profiles(weekly)["Day of the week"].loc["Thu", "mean"] == 1
-    centred = weekly.values[0] - 3
-    assert autocorrelation(weekly)[3] == pytest.approx(centred[3:] @ centred[:-3] / (centred @ centred))
 
 
 def test_a_known_covariate_that_gives_the_target_away_is_pointed_out():
