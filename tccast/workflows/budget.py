@@ -38,6 +38,7 @@ def affordable(
 
 def with_likely_winners(recipe: Recipe, dataset: Dataset, task: Task, choices: list[Schedule]) -> Recipe:
     """The ensemble, its members and cheap rivals. A member that would take the whole budget is swapped or left out."""
+    unscored = int(task.origins[-1]) - max(one.span for one in choices) if choices else task.first_origin
     task = _scheduled(task, choices[-1]) if choices else task
 
     def fits(name: str) -> bool:
@@ -50,7 +51,7 @@ def with_likely_winners(recipe: Recipe, dataset: Dataset, task: Task, choices: l
     names = [BASELINE, *filter(fits, ["theta"]), *members]
     if task.season > 1:
         names.append("naive")
-    training = sampled(dataset.select(task.targets).values[:, : task.first_origin])
+    training = sampled(dataset.select(task.targets).values[:, :unscored])
     if ((training == 0).sum(axis=1) > INTERMITTENT * (~np.isnan(training)).sum(axis=1)).any():
         names.append("croston")
     if protocol_of(task).keeps_every_forecast:

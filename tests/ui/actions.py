@@ -5,6 +5,7 @@ import re
 from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
+from tccast.models.catalogue import BASELINE, BUILT_IN
 from tests.builders import until
 
 
@@ -53,13 +54,11 @@ def keep_only(page, *titles):
     """Switch models on and off, starting from the default choice."""
     expect(page.get_by_text("models, roughly")).to_be_visible()
     settled(page)
-    chosen = [
-        title.strip()
-        for title in page.get_by_test_id("stButtonGroup").locator('[aria-pressed="true"]').all_inner_texts()
-    ]
-    for title in set(chosen) ^ set(titles):
-        pill(page, title).click()
-        expect(pill(page, title)).to_have_attribute("aria-pressed", str(title not in chosen).lower())
+    for title in (listing.title for listing in BUILT_IN if listing.name != BASELINE):
+        wanted = str(title in titles).lower()
+        if pill(page, title).get_attribute("aria-pressed") != wanted:
+            pill(page, title).click()
+            expect(pill(page, title)).to_have_attribute("aria-pressed", wanted)
     expect(page.get_by_text(f"{len(titles) + 1} models, roughly")).to_be_visible()
 
 
