@@ -42,7 +42,9 @@ def usual_span(dataset: Dataset, horizon: int, season: int | None) -> int:
     length, season = _usual_length(dataset), season or next(iter(dataset.grid.seasons), 1)
     needed = min(max(year + horizon, FEWEST_WINDOWS * horizon), length * 2 // 5, length - 2 * season)
     span = min(max(year, (USUAL_WINDOWS - 1) * horizon), max(length // 3, needed) - horizon)
-    if (spare := length - horizon - 1 - season) >= 0:  # seasonal naive needs one season
+    if (spare := length - horizon - 2 * season) >= horizon:  # the classical models need two seasons
+        span = min(span, spare)
+    elif (spare := length - horizon - 1 - season) >= 0:  # and seasonal naive needs one
         span = min(span, spare)
     return max(span, 0)
 
@@ -68,8 +70,9 @@ def schedule(dataset: Dataset, horizon: int, span: int, most_origins: int, fit_s
 
 @lru_cache(maxsize=1)
 def _usual_length(dataset: Dataset) -> int:
-    """Three quarters of the series are at least this long, so most have a history at the first origin."""
-    return dataset.steps - int(np.quantile(first_steps(dataset.values), 0.75, method="lower"))
+    """Series at least this long hold three quarters of the data. So a few new products do not shorten the test."""
+    lengths = dataset.steps - first_steps(dataset.values)
+    return int(np.quantile(lengths, 0.25, weights=lengths, method="inverted_cdf"))
 
 
 def _step(dataset: Dataset, horizon: int, span: int, most: int) -> int:

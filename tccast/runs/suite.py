@@ -35,7 +35,7 @@ class Cover(BaseModel, frozen=True):
     """Format 1 has none."""
 
     kind: str = "suite"
-    title: str = "Untitled"
+    title: str = "From an earlier tccast"
     made_from: str = ""  # see RunSpec
 
 

@@ -1,7 +1,10 @@
 """What the URL names on every page: the visitor's draft and their run."""
 
+from contextlib import suppress
+
 import streamlit as st
 
+from tccast.core.errors import InputError
 from tccast.runs.store import drafts
 
 _COOKIE = "tccast_draft"
@@ -46,5 +49,6 @@ def query(**changes: str) -> dict[str, str]:
 def _copy_of(earlier: str) -> str:
     fresh = drafts.new_id()
     if drafts.is_id(earlier) and (draft := drafts.load(earlier)) != drafts.Draft():
-        drafts.save(fresh, draft)
+        with suppress(InputError):  # a read-only workspace can still be looked at
+            drafts.save(fresh, draft)
     return fresh

@@ -48,7 +48,7 @@ def test_names_stay_text_from_the_upload_to_the_report(page, tmp_path):
     download.value.save_as(tmp_path / "report.html")
     page.context.set_offline(True)
     page.goto((tmp_path / "report.html").as_uri())
-    expect(page.get_by_role("heading", name=HOSTILE)).to_be_visible()
+    expect(page.get_by_role("heading", name=HOSTILE).first).to_be_visible()
     expect(page.locator(".scatterlayer .trace").first).to_be_attached()
     expect(page.locator("img")).to_have_count(0)
 

@@ -60,6 +60,17 @@ def test_short_series_in_a_panel_still_have_a_history_at_the_first_origin():
     assert len(task.targets) == 8 and task.first_origin >= 84 + 24
 
 
+def test_new_products_do_not_shorten_the_test():
+    values = seasonal_values(4, 400)
+    values[2:, :380] = np.nan
+    assert task_for(dataset_of(values)).first_origin == task_for(dataset_of(values[:2])).first_origin
+
+
+def test_under_three_years_of_weeks_leave_holt_winters_its_two_seasons():
+    proposal = propose(Recipe(models=("holt_winters",)), dataset_of(seasonal_values(3, 143, 52), "W"))
+    assert (proposal.spec.task.season, proposal.objections) == (52, {})
+
+
 def test_the_default_models_follow_the_data():
     values = seasonal_values(2, 400)
     usual = default_models(dataset_of(values))
