@@ -113,7 +113,8 @@ def _suites() -> None:
     if not (suites := {suite.id: suite for suite in Suite.all()}):
         return
     text.section("Studies, lessons, sweeps and forecasts")
-    titles = {key: f"{suite.cover.title} ({suite.cover.kind})" for key, suite in suites.items()}
+    # With part of the id, since the box would take equal labels for one and the same.
+    titles = {key: f"{suite.cover.title} ({suite.cover.kind} {key[:6]})" for key, suite in suites.items()}
     with st.container(horizontal=True, vertical_alignment="center"):
         suite = suites[st.selectbox("Which one", titles, format_func=titles.__getitem__, label_visibility="collapsed")]
         with st.popover("Remove", icon=":material/delete:", type="tertiary", key=f"ask.{suite.id}"):
