@@ -42,9 +42,10 @@ def usual_span(dataset: Dataset, horizon: int, season: int | None) -> int:
     length, season = _usual_length(dataset), season or next(iter(dataset.grid.seasons), 1)
     needed = min(max(year + horizon, FEWEST_WINDOWS * horizon), length * 2 // 5, length - 2 * season)
     span = min(max(year, (USUAL_WINDOWS - 1) * horizon), max(length // 3, needed) - horizon)
-    if (spare := length - horizon - 2 * season) >= horizon:  # the classical models need two seasons
-        span = min(span, spare)
-    elif (spare := length - horizon - 1 - season) >= 0:  # and seasonal naive needs one
+    spare = length - horizon - 2 * season  # the classical models need two seasons
+    if spare < horizon:
+        spare = length - horizon - 1 - season  # and seasonal naive needs one
+    if spare >= 0:
         span = min(span, spare)
     return max(span, 0)
 
