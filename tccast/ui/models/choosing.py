@@ -10,7 +10,7 @@ import streamlit as st
 from tccast.core.dataset import Dataset
 from tccast.core.errors import InputError
 from tccast.core.remedies import label
-from tccast.models.catalogue import BASELINE, catalogue, find
+from tccast.models.catalogue import BASELINE, catalogue, find, title_of
 from tccast.results.recipe import Recipe
 from tccast.runs.run_job import Proposal
 from tccast.ui import draft, shell, text
@@ -30,11 +30,6 @@ _FAMILIES = {
     "Ensemble": "A weighted mean of Linear, SARIMA, LightGBM and Chronos.",
     "Plug-in": "From other installed packages.",
 }
-
-
-def title(name: str) -> str:
-    base, _, copy = name.partition("@")
-    return f"{find(base).title} ({copy})" if copy else find(base).title
 
 
 def runnable(recipe: Recipe) -> Recipe:
@@ -108,9 +103,11 @@ def _lone(names: list[str]) -> list[str]:
 def settings(names: list[str], fields: Fields) -> None:
     adjustable = [name for name in names if find(name.partition("@")[0]).model_class.model_fields]
     own = {name: fields.recipe.settings.get(name, {}) for name in adjustable}
-    changed = [f"{title(name)} runs too" for name in names if "@" in name]
+    changed = [f"{title_of(name)} runs too" for name in names if "@" in name]
     changed += [
-        f"{title(name)}, {label(key).lower()}: {spoken(key, value)}" for name in own for key, value in own[name].items()
+        f"{title_of(name)}, {label(key).lower()}: {spoken(key, value)}"
+        for name in own
+        for key, value in own[name].items()
     ]
     faulty = [f"{name}.{key}" for name in own for key in own[name]]
     if (at_fault := fields.at_fault()) and at_fault in faulty:
@@ -119,7 +116,7 @@ def settings(names: list[str], fields: Fields) -> None:
         return
     with st.container(border=True):
         with st.container(horizontal=True):
-            name = st.selectbox("Model", adjustable, format_func=title, key="settings.model")
+            name = st.selectbox("Model", adjustable, format_func=title_of, key="settings.model")
             _second_copies(names, adjustable)
         if name:
             _model_fields(name, own[name], fields)
@@ -131,7 +128,7 @@ def _second_copies(names: list[str], adjustable: list[str]) -> None:
     st.multiselect(
         "Run twice",
         list(dict.fromkeys([*copies, *(f"{name}@2" for name in adjustable if name in plain)])),
-        format_func=title,
+        format_func=title_of,
         placeholder="none",
         help="Adds a second row of a model, to give it other settings.",
         key="twice",

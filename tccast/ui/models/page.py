@@ -9,7 +9,7 @@ from tccast.core.errors import InputError
 from tccast.core.remedies import worded
 from tccast.core.words import counted, listed
 from tccast.lab.curve_figures import study_plot
-from tccast.models.catalogue import BASELINE
+from tccast.models.catalogue import BASELINE, title_of
 from tccast.report.plots.data import split_plot
 from tccast.report.wording import describe_dataset, describe_task, duration
 from tccast.results.recipe import Recipe
@@ -95,9 +95,7 @@ def _advice(proposal: Proposal) -> None:
         text.table(columns, (text.Line([one.name, one.found, one.lean, one.rule]) for one in advice.conditions))
         with st.container(horizontal=True, vertical_alignment="center"):
             st.button("Use the proposed models", on_click=shell.action(partial(choosing.select, advice.models)))
-            text.aside(
-                f"{listed(advice.models, 9, choosing.title)}. The run's notes will say whether the prediction held."
-            )
+            text.aside(f"{listed(advice.models, 9, title_of)}. The run's notes will say whether the prediction held.")
 
 
 def _sweep_section(recipe: Recipe, dataset: Dataset) -> None:
